@@ -195,7 +195,7 @@ export class Attempts {
     const { backlog, deliveries, backlogs, keeper } = this.parts;
     const { delivery, attemptCount, dueAt } = next;
     // Failing here would repeat the request. So a copy that can't be made now is left to the deliverer and the drain.
-    const hasCopy = next.hasCopy === true || (await succeeds(keeper.keep(delivery, event)));
+    const hasCopy = next.hasCopy || (await succeeds(keeper.keep(delivery, event))) || next.hasCopy;
     await backlog.add({ ...next, hasCopy });
     await deliveries.record({
       delivery,

@@ -150,7 +150,7 @@ export class Deliverer {
 
   private async settle({ subscription, due, result }: Sent): Promise<void> {
     // If it failed, its wait begins now. Pull pages by that time, so it must be close to the row's write.
-    const waiting = { ...due.waiting, since: Date.now() };
+    const waiting = { ...due.waiting, since: Date.now(), hasCopy: false };
     const [outcome] = await this.parts.attempts.settle(
       { subscription, batch: [{ ...due, waiting }] },
       result,

@@ -4,6 +4,7 @@ import type { Delivery, HookEvent } from '../contract/messages.ts';
 import type { WaitingDelivery } from '../contract/records.ts';
 import { type KeptCopies, keptDayOf } from '../events/kept-copies.ts';
 import type { JobRequests } from '../jobs/requests.ts';
+import { unless } from '../platform/aws-errors.ts';
 import { allFinished } from '../platform/batching.ts';
 import type { WaitingPlaces } from './place-store.ts';
 
@@ -41,7 +42,9 @@ export class Keeper {
   /** For a stored delivery. It lacks a copy only if an earlier release stored it, or if making one failed. */
   async adopt({ delivery, hasCopy }: WaitingDelivery): Promise<void> {
     const found = hasCopy ? undefined : await this.parts.keptCopies.eventOf(delivery);
-    if (found) await this.useCopy(delivery, found.isKept ? undefined : found.event);
+    // The log's row can outlast its body. A parked message may still have that, and then makes the copy.
+    if (found)
+      await unless(this.useCopy(delivery, found.isKept ? undefined : found.event), 'UnreadableMessageError');
   }
 
   /** The job that removes the copy comes first, so that no crash leaves one for ever. */

@@ -69,7 +69,7 @@ export class KeptCopies extends LoggedEvents {
     return strays.length === 0;
   }
 
-  /** Safe to repeat. */
+  /** Safe to repeat. It throws if the body is gone, since a copy without it would pass for a whole one. */
   async keep(delivery: Delivery, event: HookEvent): Promise<void> {
     const eventRow = keyFor(delivery);
     // Copying a large body costs far more than looking whether another instance has.
@@ -82,7 +82,7 @@ export class KeptCopies extends LoggedEvents {
       return this.put(eventRow, { ...emptied(copy, Date.now()), isKept: true });
 
     const { sha256, size } = event.body;
-    const bytes = 's3' in event.body ? await this.bodies.readIfIntact(event.body) : undefined;
+    const bytes = 's3' in event.body ? await this.bodies.read(event.body) : undefined;
     const body = bytes ? { sha256, size, s3: await this.bodies.put(bodyKey, bytes) } : event.body;
     await this.put(eventRow, { ...copy, event: { ...event, body }, isKept: true });
   }

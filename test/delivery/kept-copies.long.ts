@@ -1,5 +1,5 @@
 import { randomBytes, randomUUID } from 'node:crypto';
-import { ListObjectsV2Command } from '@aws-sdk/client-s3';
+import { DeleteObjectCommand, ListObjectsV2Command } from '@aws-sdk/client-s3';
 import { SendMessageCommand } from '@aws-sdk/client-sqs';
 import { DeleteCommand, DynamoDBDocumentClient } from '@aws-sdk/lib-dynamodb';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
@@ -202,7 +202,8 @@ test('a request is not repeated while its copy cannot be made', async () => {
   expect(rig.subscriber.requestsFor(id)).toHaveLength(1);
 });
 
-test('a retry with no copy waits for its message after a long outage, and keeps its body', async () => {
+/** Leaves a retry that has no copy, while its message can't make one and no job runs. */
+async function retryWithoutCopy() {
   rig.handlers.retried = () => 503;
   for (const worker of ['Router', 'Deliverer'])
     await deny({ function: worker, action: 'PutObject', resource: 'Storage/Bodies' });
@@ -210,11 +211,14 @@ test('a retry with no copy waits for its message after a long outage, and keeps 
   const body = large();
   const id = await rig.send('retried', { body });
   await stack.settled();
-  const own = async () => (await rig.backlog('retried')).filter(({ delivery }) => delivery.eventId === id);
-  expect(await own()).toMatchObject([{ hasCopy: false }]);
+  const own = (await rig.backlog('retried')).filter(({ delivery }) => delivery.eventId === id);
+  expect(own).toMatchObject([{ hasCopy: false }]);
   rig.clearHandlers();
-  for (let days = 0; days < 40; days += 10) await rig.pass(10 * DAY);
+  rig.subscriber.requests.length = 0;
+  return { id, body, jobsDown };
+}
 
+async function expectToWaitForItsMessage({ id, body, jobsDown }) {
   await jobsDown.remove();
   await tickUntil(async () => {
     const putOff = await stack.logs({ eventId: id, level: 'ERROR' });
@@ -222,4 +226,23 @@ test('a retry with no copy waits for its message after a long outage, and keeps 
   }, 300);
   await stack.clearFaults();
   await expectToArrive([['retried', body]]);
+}
+
+test('a retry with no copy waits for its message after a long outage, and keeps its body', async () => {
+  const retry = await retryWithoutCopy();
+  for (let days = 0; days < 40; days += 10) await rig.pass(10 * DAY);
+  await expectToWaitForItsMessage(retry);
+}, 200_000);
+
+// DynamoDB can take days to delete an expired row, so S3 may be first.
+test('it also waits if its event is still in the log when its body has expired', async () => {
+  const retry = await retryWithoutCopy();
+  await retry.jobsDown.remove();
+  // The drain's first run plans its pass over the backlog, which is what makes a missing copy.
+  await rig.pass(300);
+  const jobsDown = await stopJobs();
+  for (const days of [1, 1]) await rig.pass(days * DAY);
+  const [{ body }] = (await rig.rows('Log', 'event#')).filter(({ id }) => id === retry.id);
+  await stack.s3().send(new DeleteObjectCommand({ Bucket: body.s3.bucket, Key: body.s3.key }));
+  await expectToWaitForItsMessage({ ...retry, jobsDown });
 }, 200_000);
