@@ -13,7 +13,7 @@ import { decodeCursor, encodeCursor, positionSchema } from '../platform/paging.t
 import { ownsIdFrom, type SubscriptionRegistry } from '../subscriptions/registry.ts';
 import type { BacklogStore } from './backlog-store.ts';
 import type { DeliveryStore } from './store.ts';
-import { type DeliveryViews, unrecordedView } from './views.ts';
+import { type DeliveryViews, isCopy, unrecordedView } from './views.ts';
 
 /** Each event that a page examines costs one small query. */
 const EVENTS_PER_PAGE = 250;
@@ -100,7 +100,7 @@ export class DeliveryHistory {
     const records = await deliveries.toSubscription(event.id, id);
     const views: DeliveryView[] = [];
     for (const record of records.filter((each) => isOfEvent(each.delivery) && isWanted(each)))
-      if ((await subscriptions.recipientOf(record.delivery)).subscription)
+      if (!isCopy(record, records) && (await subscriptions.recipientOf(record.delivery)).subscription)
         views.push(await deliveryViews.view(record));
 
     const isOwed = event.subscriptionIds.includes(id) || backlogged.has(firstId);

@@ -38,6 +38,23 @@ export function unrecordedView(
   };
 }
 
+/** Names the request that was accepted. A replay is never a copy, so it gets no name. */
+function successOf({ delivery, success }: DeliveryRecord): string | undefined {
+  const last = delivery.replay ? undefined : success?.at(-1);
+  return last && [delivery.subscriptionId, last.relay, last.at, last.latencyMs].join();
+}
+
+const rankOf = ({ delivery }: DeliveryRecord): string => `${delivery.eventRow.sk}#${delivery.id}`;
+
+/** Home records a standby's report under each receipt that takes the event's id. Only the latest is shown. */
+export function isCopy(record: DeliveryRecord, others: readonly DeliveryRecord[]): boolean {
+  const success = successOf(record);
+  return (
+    success !== undefined &&
+    others.some((other) => successOf(other) === success && rankOf(other) > rankOf(record))
+  );
+}
+
 /** What became of an event's deliveries. */
 export class DeliveryViews {
   private readonly store: DeliveryStore;
@@ -76,7 +93,11 @@ export class DeliveryViews {
         ? [unrecordedView({ ...event, erasedAt: logged.erasedAt }, subscription)]
         : [];
     });
-    const own = await this.ownRecords(logged, rows);
+    // A subscription's records may go on in the page before or after.
+    const cut = [after, next].flatMap((position) => position?.split('#', 1) ?? []);
+    const beside = await Promise.all(cut.map((id) => this.store.toSubscription(event.id, id)));
+    const known = await this.ownRecords(logged, [...rows, ...beside.flat()]);
+    const own = rows.filter((record) => known.includes(record) && !isCopy(record, known));
     const published = after === undefined ? await snsDeliveryViews(this.deadLetters, logged) : [];
     const items = [...(await Promise.all(own.map((record) => this.view(record)))), ...waiting, ...published];
     const order = ({ subscription, createdAt }: DeliveryView): string => `${subscription}#${createdAt}`;

@@ -229,6 +229,11 @@ test.each([
     ['shownTruly'],
   ],
   [
+    'one request shown as two deliveries',
+    (h) => h.shown.events.get('event-1').deliveries.push(h.delivery),
+    ['shownTruly'],
+  ],
+  [
     '"dead" with no letter',
     (h) => Object.assign(h.delivery, { status: 'dead', deadLetterId: 'none' }),
     ['shownTruly'],

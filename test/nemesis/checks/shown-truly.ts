@@ -35,6 +35,13 @@ function* problemsOf(history: History, event: SentEvent) {
     )
       yield `${claim}, which nobody deleted`;
   }
+  const pushed = detail.deliveries.filter(({ status, pulled }) => status === 'delivered' && !pulled);
+  for (const [id, { length }] of Map.groupBy(pushed, ({ subscription }) => subscription)) {
+    const arrivals = withId(history, id).flatMap((each) => arrivalsOf(history, event, each));
+    const requests = arrivals.filter(({ accepted }) => accepted).length;
+    if (requests > 0 && length > requests)
+      yield `is shown as delivered ${length} times to ${id}, which accepted it ${requests} times`;
+  }
   // Home takes no report of an event that it has erased.
   if (event.outlived || (detail.erasedAt && arrivalsOf(history, event).some(isFromStandby))) return;
   for (const id of new Set(history.subscriptions.map((each) => each.id)))
