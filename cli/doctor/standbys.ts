@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE_MS } from '../../lambdas/contract/limits.ts';
 import { replicaId } from '../../lambdas/contract/regions.ts';
 import { ROW_KEY_SECRET } from '../../lambdas/contract/secrets.ts';
@@ -41,20 +42,26 @@ export async function checkStandbyDoors(patient: Patient): Promise<Finding[]> {
 
 /** The standbys look at home, and home's clocks tick, several times in this long. */
 const STALE_AFTER_MS = 5 * MINUTE_MS;
+/** The first heartbeat of a new stack, or the first after an outage, may still be on its way to the replica. */
+const SECONDS_TO_ARRIVE = 10;
 
 /** Home's heartbeats are rows of a replicated table, so the latest that a standby has shows how far it is behind. */
 async function checkDelivering(patient: Patient, region: string, api: StandbyApi): Promise<Finding> {
   const { items: clocks } = await patient.api.call('GET /v1/clocks');
-  const { delivering, checkedAt, replicatedAt } = await api('GET');
   const timeOf = (time?: string | null): number => (time ? Date.parse(time) : 0);
   const beat = Math.max(0, ...clocks.map(({ lastTickAt }) => timeOf(lastTickAt)));
-  if (beat - timeOf(replicatedAt) > STALE_AFTER_MS)
+  const isStale = (time?: string): boolean => beat - timeOf(time) > STALE_AFTER_MS;
+  let standby = await api('GET');
+  for (let seconds = 0; seconds < SECONDS_TO_ARRIVE && isStale(standby.replicatedAt); seconds++)
+    standby = await sleep(1000).then(() => api('GET'));
+  const { delivering, checkedAt, replicatedAt } = standby;
+  if (isStale(replicatedAt))
     return fail(
       `The tables' replicas in ${region} stopped at ${replicatedAt ?? 'the start'}. Look at their status under DynamoDB, Global tables.`,
     );
   if (checkedAt === undefined)
     return warn(`${region} has not looked at home yet. It starts within a minute of its deploy.`);
-  if (beat - timeOf(checkedAt) > STALE_AFTER_MS)
+  if (isStale(checkedAt))
     return fail(
       `${region} last looked at home at ${checkedAt}, so it may not take over. Read its worker's log.`,
     );

@@ -58,7 +58,7 @@ export async function checkReplica(scene: Scene) {
   const { patient } = scene;
   const standbys = await standbyStacks(patient);
   if (standbys.length === 0) throw new Skipped('The stack has no standby region.');
-  // A standby that was just deployed may not have looked at home yet, or have a heartbeat in its replica.
+  // A standby that was just deployed may not have looked at home yet.
   const settled = await scene.eventually(async () => {
     const findings = await checkReplicas(patient);
     return findings.every(({ status }) => status === 'ok') ? findings : undefined;
