@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Api } from '../cli/target/api.ts';
 import { hookholdAssembly, Rig } from '../local/load/rig.ts';
 import { inParallel, sampleBody, Sender } from '../local/load/sender.ts';
@@ -7,6 +8,9 @@ const [HOME, STANDBY] = ['eu-west-1', 'us-east-1'];
 const STEP_SECONDS = 3;
 /** When the trouble starts and ends, and when the last event is sent. */
 const [FROM, UNTIL, QUIET] = [30, 210, 270];
+/** Longer than any call waits for its answer. */
+const HANG_MS = 30_000;
+const SENDING_MS = 90_000;
 
 /** One event and one callback every three seconds of the stack's time, before, during and after the trouble. */
 async function play(rig: Rig, part: string, name: string, report: Report): Promise<void> {
@@ -53,7 +57,30 @@ async function play(rig: Rig, part: string, name: string, report: Report): Promi
   report({ measure: `${name}: repeats, of ${count} callbacks`, hookhold: repeats.callback });
 }
 
-/** Three minutes without home, and three in which the regions can't reach each other. */
+/** Timeouts run on the real clock, so this plays in real time: ten events a second, until the standby has caught up. */
+async function playHanging(rig: Rig, report: Report): Promise<void> {
+  const { cloud, endpoints } = rig.stack;
+  const sender = new Sender(endpoints.standbys?.[STANDBY]);
+  const sentAt = new Map<string, number>();
+  cloud.gate.faults.add({ function: STANDBY, region: HOME, effect: 'fail-before', delayMs: HANG_MS });
+  const startedAt = performance.now();
+  while (performance.now() - startedAt < SENDING_MS) {
+    const [id] = await Promise.all([sender.send(sampleBody(1024)), sleep(100)]);
+    sentAt.set(id, performance.now());
+  }
+  const arrivals = (): Rig['arrivals'] => rig.arrivals.filter(({ eventId }) => sentAt.has(eventId));
+  await rig.until(() => new Set(arrivals().map(({ eventId }) => eventId)).size === sentAt.size);
+  const first = Math.min(...arrivals().map(({ at }) => at - startedAt));
+  const latest = Math.max(...arrivals().map(({ at, eventId }) => at - (sentAt.get(eventId) ?? at)));
+  report(atMost("Calls hang: seconds to the standby's first delivery", first / 1000, 120));
+  report(atMost('Calls hang: seconds late, the latest event', latest / 1000, 120));
+  report({
+    measure: `Calls hang: repeats, of ${sentAt.size} events`,
+    hookhold: arrivals().length - sentAt.size,
+  });
+}
+
+/** Three minutes without home, and three in which the regions can't reach each other. Then calls to home hang. */
 export async function takeover(report: Report): Promise<void> {
   const rig = await Rig.start({
     assembly: hookholdAssembly((url) => ({
@@ -67,6 +94,7 @@ export async function takeover(report: Report): Promise<void> {
     for (let minute = 0; minute < 2; minute++) await rig.stack.advanceClock(60).then(() => rig.settled());
     await play(rig, HOME, 'Home lost', report);
     await play(rig, 'partition', 'Partition', report);
+    await playHanging(rig, report);
   } finally {
     await rig.stop();
   }

@@ -89,7 +89,8 @@ export class Dispatcher {
     if (isFifo(record) || !(this.hasWaited(record) || (await this.isKnown(event).catch(() => false))))
       return send();
     if ((await standbyPauses.all()).some(isToCarry)) throw new WaitsForHomeError('A pause goes home first.');
-    const sinceEndMs = Date.now() - overAt(await takeovers.watch());
+    const watch = await takeovers.watch();
+    const sinceEndMs = Date.now() - overAt(watch);
 
     const claim = await dedupe.claim(event, await eventLog.rowFor(event));
     if (claim.outcome === 'conflict') {
@@ -109,7 +110,8 @@ export class Dispatcher {
       // It may still reach the router first, and own the id there.
       return send(logged && (await this.report(logged.event.receipt, records)));
     }
-    const isSettled = !logged || records.filter(isFinished).length >= logged.subscriptionCount;
+    const atRest = records.filter((each) => isFinished(each) || each.leftAt === overAt(watch));
+    const isSettled = !logged || atRest.length >= logged.subscriptionCount;
     if (!isSettled && sinceEndMs < OPEN_REQUESTS_MS)
       throw new WaitsForHomeError('A request may still be open.');
     await send(await this.report(event.receipt, records));

@@ -1,6 +1,6 @@
 import { MAX_BODY_BYTES, MAX_INLINE_MESSAGE_BYTES } from '../contract/limits.ts';
 import type { RowKey, StoredBody } from '../contract/messages.ts';
-import type { Attempt, DeliveryRecord, StandbyOutcome } from '../contract/records.ts';
+import type { Attempt, DeliveryRecord, StandbyOutcome, WaitingDelivery } from '../contract/records.ts';
 import { type DeliveryStore, withoutResponses } from '../delivery/store.ts';
 import type { BodyStore } from '../platform/bodies.ts';
 import { digestBody, packBody } from '../platform/codec.ts';
@@ -9,12 +9,22 @@ import { ROWS_PER_PAGE } from '../platform/merged-page.ts';
 /** A request as a standby records it. Its view of a subscription may be out of date, so it notes which it had. */
 export type StandbyAttempt = Attempt & Pick<StandbyOutcome, 'subscriptionCreatedAt'>;
 
+/** `leftAt` is the end of the takeover after which its drain found it waiting, with no request open. */
+export type StandbyRecord = DeliveryRecord & { readonly leftAt?: number };
+
+export function leftToHome(
+  { delivery, attemptCount, dueAt }: WaitingDelivery,
+  leftAt: number | undefined,
+): Omit<StandbyRecord, 'updatedAt'> {
+  return { delivery, attemptCount, status: 'waiting', nextAttemptAt: dueAt, leftAt };
+}
+
 /** The records of one logged event's deliveries. Its id may have been another event's too. */
 export async function recordsOf(
   deliveries: DeliveryStore,
   eventId: string,
   { sk }: RowKey,
-): Promise<DeliveryRecord[]> {
+): Promise<StandbyRecord[]> {
   const records: DeliveryRecord[] = [];
   let after: string | undefined;
   do {

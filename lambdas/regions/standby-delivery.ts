@@ -30,6 +30,8 @@ import { FailingTenants } from '../subscriptions/failing-tenants.ts';
 import type { Subscriptions } from '../subscriptions/index.ts';
 import type { Standby } from './index.ts';
 import { StandbyEndpoints, StandbyErasures } from './last-known.ts';
+import { leftToHome } from './reports.ts';
+import { hasTakenOver } from './takeover.ts';
 
 const CLEARED_AT_ONCE = 100;
 const CLEAR_AGAIN_MS = 60_000;
@@ -78,10 +80,14 @@ function senderIn(region: string): AttemptHooks['requestSender'] {
   };
 }
 
-/** What a drain does outside a takeover: it drops the entries whose events have gone home. */
+/**
+ * What a drain does outside a takeover: it drops the entries whose events have gone home. Only a drain sends from a
+ * backlog, so it can also tell the forwarder that the others have no request open.
+ */
 async function clearBacklog(
-  { backlog, partitions, keptCopies }: DeliveryParts & DeliveryStorage,
+  { backlog, partitions, keptCopies, deliveries }: DeliveryParts & DeliveryStorage,
   lease: Lease,
+  endedAt: number | undefined,
 ): Promise<JobResult> {
   while (lease.mayContinue()) {
     const entries = await backlog.front(
@@ -94,7 +100,7 @@ async function clearBacklog(
       entries.map(async (entry) => {
         const logged = await keptCopies.eventOf(entry.delivery);
         const isHome = !logged || logged.erasedAt !== undefined;
-        if (isHome) await backlog.drop(entry);
+        await (isHome ? backlog.drop(entry) : deliveries.record(leftToHome(entry, endedAt)));
         return isHome;
       }),
     );
@@ -108,6 +114,7 @@ export interface StandbyDelivery {
   readonly fanOut: FanOut;
   readonly deliverer: Deliverer;
   readonly drains: readonly JobDefinition[];
+  readonly erasures: ErasureStore;
 }
 
 /** Home's router, deliverer and drains, on the standby's own table and what it last heard from home. */
@@ -133,14 +140,16 @@ export function createStandbyDelivery(
   const fanOut = createFanOut({ deliveryQueue }, parts);
   const drains = createDrainJobs(parts, { ...hooks, watchBacklog: () => Promise.resolve({}) });
   return {
+    erasures,
     fanOut,
     deliverer: createDeliverer(parts, hooks),
     drains: drains.map((job) => ({
       kind: job.kind,
-      run: async (lease) =>
-        job.kind !== 'drain' || (await takeovers.isUnderWay({ fresh: true }))
-          ? job.run(lease)
-          : clearBacklog(parts, lease),
+      async run(lease) {
+        if (job.kind !== 'drain') return job.run(lease);
+        const watch = await takeovers.watch({ fresh: true });
+        return hasTakenOver(watch, Date.now()) ? job.run(lease) : clearBacklog(parts, lease, watch?.endedAt);
+      },
     })),
     router: new Router({
       ...parts,

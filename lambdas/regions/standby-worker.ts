@@ -9,6 +9,7 @@ import { isOurFault } from '../platform/consumer/quarantine.ts';
 import { receiveCount } from '../platform/consumer/records.ts';
 import type { Environment } from '../platform/environment.ts';
 import { describeError, type Telemetry } from '../platform/telemetry.ts';
+import { WaitsForHomeError } from './dispatcher.ts';
 import type { Standby } from './index.ts';
 import type { StandbyDelivery } from './standby-delivery.ts';
 import { NO_COUNTS, type TakeoverCounts, type TakeoverStore } from './takeover-store.ts';
@@ -53,18 +54,17 @@ export function counting(
   };
 }
 
-/** Asks twice, because the first answer may come from a read that began before the takeover did. */
-async function isOver(takeovers: TakeoverStore): Promise<boolean> {
-  return !(await takeovers.isUnderWay({ fresh: true })) && !(await takeovers.isUnderWay({ fresh: true }));
-}
-
 async function handle(parts: StandbyWorkerParts, { message, record }: Received<WorkMessage>): Promise<void> {
-  const { config, router, fanOut, deliverer, runner, takeovers, eventLog, jobs, jobStore } = parts;
+  const { config, router, fanOut, deliverer, runner, takeovers, eventLog, erasures, jobs, jobStore } = parts;
   switch (message.kind) {
     case 'event':
       if (ephemeralRuleFor(config.ephemeral, message.event)) return;
-      // Once it is logged here, an event that is not delivered goes home only after minutes.
-      if (await isOver(takeovers)) return;
+      if (!(await takeovers.isUnderWay({ fresh: true }))) {
+        // Home may fall again before it has the event, and nothing else would bring it back to this queue.
+        if ((await erasures.markedAt(message.event.id)) === undefined)
+          throw new WaitsForHomeError('The takeover is over, and the event has not gone home yet.');
+        return;
+      }
       await allFinished(router.handle([{ message, record }]));
       // The forwarder may have taken it home, and emptied its row, just before that was written.
       if (!(await takeovers.isUnderWay()))

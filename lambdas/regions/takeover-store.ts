@@ -1,4 +1,3 @@
-import { LRUCache } from 'lru-cache';
 import { DAY_MS } from '../contract/limits.ts';
 import type { RowKey } from '../contract/messages.ts';
 import { type Table, ttlAt } from '../platform/table.ts';
@@ -14,17 +13,15 @@ const countsKey = (since: number): RowKey => ({ pk: 'takeover', sk: String(since
 export type TakeoverCounts = Record<'events' | 'attempts' | 'delivered' | 'callbacks', number>;
 export const NO_COUNTS: Readonly<TakeoverCounts> = { events: 0, attempts: 0, delivered: 0, callbacks: 0 };
 
-/** Reads one value at most once in `STANDBY_CACHE_MS`, unless it is asked for afresh. */
+/** Reads one value at most once in `STANDBY_CACHE_MS`. A fresh answer comes from a read that began after the call. */
 export function cached<Value>(read: () => Promise<Value>): (options?: { fresh?: boolean }) => Promise<Value> {
-  const cache = new LRUCache<'value', { value: Value }>({
-    max: 1,
-    ttl: STANDBY_CACHE_MS,
-    ttlResolution: 0,
-    perf: Date,
-    ignoreFetchAbort: true,
-    fetchMethod: async () => ({ value: await read() }),
-  });
-  return async (options) => (await cache.forceFetch('value', { forceRefresh: options?.fresh })).value;
+  let last: { readonly at: number; readonly value: Promise<Value> } | undefined;
+  return (options) => {
+    if (last && !options?.fresh && Date.now() - last.at < STANDBY_CACHE_MS) return last.value;
+    last = { at: Date.now(), value: read() };
+    last.value.catch(() => (last = undefined));
+    return last.value;
+  };
 }
 
 /** A standby's own record of its takeovers. */

@@ -100,9 +100,11 @@ export function watchHomeJob(parts: WatchParts): JobDefinition {
       if (watch.since !== last?.since) telemetry.warn('takeover started', { region });
       if (watch.endedAt === at) telemetry.warn('takeover ended', { region });
 
+      // At the start they send what waits, and at the end they let it go home.
+      if (watch.endedAt === at || (!isOver && !hasTakenOver(last, at)))
+        await jobs.request({ kind: 'wake-drains' });
       if (!isOver) {
         telemetry.metric('Takeover');
-        if (!hasTakenOver(last, at)) await jobs.request({ kind: 'wake-drains' });
         if (watch.firesSince !== undefined) await jobs.request({ kind: 'scan-schedules' });
         if (region !== standbyRegions.at(-1)) await progress.beat(region);
       }

@@ -19,6 +19,7 @@ const hookhold = new Hookhold(home, 'Hookhold', {
   standby: { relay: false, relayPrivateNetworks: ['127.0.0.0/8', '127.0.0.1'] },
   edgeDoor: { enabled: false },
   lambdaQuota: 30,
+  orderPublished: true,
   tenants: { allowPrivateNetworks: ['127.0.0.1'] },
   sources: { partner: { provider: 'hmac', secret: 'sender' } },
   subscriptions: Object.fromEntries([
@@ -27,6 +28,7 @@ const hookhold = new Hookhold(home, 'Hookhold', {
     subscription('shaped', { filter: { 'body.tier': 'gold' }, transform: '{"was": body.tier}' }),
     subscription('inside', { allowPrivateNetworks: ['127.0.0.1/32'] }),
     subscription('own', { sources: ['app'] }),
+    subscription('in-order', { sources: ['app'], ordered: true }),
   ]),
 });
 hookhold.grantPublish(

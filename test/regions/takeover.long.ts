@@ -1,7 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { createRequire } from 'node:module';
+import { SendMessageCommand } from '@aws-sdk/client-sqs';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { Webhook } from 'standardwebhooks';
+import { encodeMessage, packBody } from '../../lambdas/platform/codec.ts';
+import { packOutcomes } from '../../lambdas/regions/reports.ts';
 import { adminClient } from '../support/admin.ts';
 import { spawnCommand, temporaryFolder } from '../support/index.ts';
 import { idsOf, SIGNING_SECRET } from '../support/rig.ts';
@@ -268,6 +271,80 @@ test(
     // The pause was meant for the earlier tenant's endpoint.
     expect((await standbyApi().get('standby')).paused).toEqual([]);
     expect((await rig.api.get('subscriptions/passed-on')).health.hold).toBeUndefined();
+  },
+  TIMEOUT_MS,
+);
+
+test(
+  'an event that only waits in the backlog goes home soon after the takeover',
+  async () => {
+    await rig.api.post('subscriptions/paused/pause');
+    await pass(1);
+    await rig.stack.setDown('partition');
+    await rig.passTimeUntil(async () => (await standbyApi().get('standby')).delivering, 10);
+    const id = await send('paused');
+    await pass(1);
+    await rig.stack.setDown('partition', false);
+    await rig.passTimeUntil(() => deliveriesOf(id), 10);
+    const { endedAt } = (await standbyApi().get('standby')).takeover;
+    // With a request that may be open, it would stay for 190 seconds.
+    expect(rig.stack.now() - Date.parse(endedAt)).toBeLessThan(180_000);
+  },
+  TIMEOUT_MS,
+);
+
+test("a standby's request is shown once, although a resend takes the event's id and brings the report again", async () => {
+  const [id, at] = [crypto.randomUUID(), rig.stack.now()];
+  const [first, resend] = [crypto.randomUUID(), crypto.randomUUID()];
+  const success = [{ number: 1, at, url: rig.subscriber.url, relay: STANDBY, latencyMs: 1, status: 200 }];
+  const outcome = { subscriptionId: 'plain', createdAt: at, attemptCount: 1, failures: [], success };
+  const report = { receipt: first, outcomes: await packOutcomes([outcome], undefined) };
+  async function forward(receipt, receivedAt) {
+    const facts = { id, receipt, receivedAt, source: 'partner', type: 'plain', door: 'direct', headers: {} };
+    const event = { ...facts, body: packBody(Buffer.from('1')) };
+    const MessageBody = encodeMessage({ kind: 'event', event, report });
+    const QueueUrl = rig.stack.queueUrl('Home/Hookhold/Queues/Main');
+    await rig.stack.sqs().send(new SendMessageCommand({ QueueUrl, MessageBody }));
+    await rig.stack.settled();
+  }
+  await forward(first, at);
+  // As the archiver does when the first message becomes a dead letter.
+  const [claim] = await rig.rows('Dedupe', id);
+  await rig.putRows('Dedupe', [{ ...claim, released: new Set([first]) }]);
+  await forward(resend, at + 1);
+
+  expect(await rig.rows('Log', `delivery#${id}`)).toHaveLength(2);
+  expect(await deliveriesOf(id)).toMatchObject([{ status: 'delivered', attempts: [{ relay: STANDBY }] }]);
+  const listed = await rig.api.all('subscriptions/plain/deliveries');
+  expect(await rig.api.all(`events/${id}/deliveries?limit=1`)).toHaveLength(1);
+  expect(listed.filter(({ eventId }) => eventId === id)).toHaveLength(1);
+  expect(rig.subscriber.requestsFor(id)).toEqual([]);
+});
+
+test('doctor waits for a heartbeat that is on its way to a replica', async () => {
+  await rig.stack.setReplicaLag(4000);
+  await rig.pass(600);
+  const { items } = await command('doctor', '--only', 'replicas');
+  await rig.stack.setReplicaLag(1000);
+  expect(items.filter(({ message }) => message.includes('replicas'))).toMatchObject([
+    { status: 'ok' },
+    { status: 'ok' },
+  ]);
+});
+
+test(
+  'a standby queues a published event that has an ordering key for home, in order',
+  async () => {
+    await rig.stack.setDown(HOME);
+    await rig.passTimeUntil(async () => (await standbyApi().get('standby')).delivering, 10);
+    const ids = [];
+    for (const payload of [1, 2, 3])
+      ids.push((await publish({ type: 'in-order', orderingKey: 'k', payload })).id);
+    await pass(3);
+    expect(rig.received('in-order')).toEqual([]);
+    await rig.stack.setDown(HOME, false);
+    await rig.passTimeUntil(() => rig.received('in-order').length === 3, 30);
+    expect(idsOf(rig.received('in-order'))).toEqual(ids);
   },
   TIMEOUT_MS,
 );

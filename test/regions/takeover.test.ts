@@ -8,6 +8,7 @@ import { Dispatcher } from '../../lambdas/regions/dispatcher.ts';
 import { packOutcomes, unpackOutcomes } from '../../lambdas/regions/reports.ts';
 import { handleInStandby } from '../../lambdas/regions/standby-worker.ts';
 import { ReplicaKeeper } from '../../lambdas/regions/table-replicas.ts';
+import { cached } from '../../lambdas/regions/takeover-store.ts';
 import { afterLook, firesCallbacks, hasTakenOver } from '../../lambdas/regions/takeover.ts';
 import { spawnCommand, startSubscriber, temporaryFolder } from '../support/index.ts';
 
@@ -81,28 +82,55 @@ test('a report that is too large for a message goes to the bucket, without its r
 });
 
 test.each([
-  ['routes an event although its cache has not heard of the takeover', false, [true], true, ['routed']],
   [
-    'routes an event although a slow read is from before the takeover',
-    false,
-    [false, true],
-    true,
+    'routes an event although its cache has not heard of the takeover',
+    [false, true, true],
     ['routed'],
+    undefined,
   ],
-  ['leaves an event to home although its cache has not heard of the end', true, [false, false], false, []],
-  ['empties an event if the takeover ends while it routes', true, [true], false, ['routed', 'emptied row']],
-])("a standby's worker %s", async (_, inCache, reads, afterRouting, expected) => {
+  [
+    'empties an event if the takeover ends while it routes',
+    [true, true, false],
+    ['routed', 'emptied row'],
+    undefined,
+  ],
+  [
+    'keeps an event after the takeover, in case home falls again',
+    [true, false],
+    ['WaitsForHomeError'],
+    undefined,
+  ],
+  ['drops one that has gone home', [true, false], [], 1],
+])("a standby's worker %s", async (_, [inCache, fresh, afterRouting], expected, markedAt) => {
   const done = [];
-  let cached = inCache;
+  let known = inCache;
   const parts = {
     config: { ephemeral: [] },
-    router: { handle: () => (done.push('routed'), (cached = afterRouting), []) },
-    takeovers: { isUnderWay: async (options) => (options?.fresh ? (cached = reads.shift()) : cached) },
+    router: { handle: () => (done.push('routed'), (known = afterRouting), []) },
+    takeovers: { isUnderWay: async (options) => (options?.fresh ? fresh : known) },
+    erasures: { markedAt: async () => markedAt },
     eventLog: { rowFor: async () => 'row', scrub: async (row) => void done.push(`emptied ${row}`) },
   };
   const record = { attributes: { ApproximateReceiveCount: '1' }, messageAttributes: {} };
-  await handleInStandby(parts as never, { message: { kind: 'event', event: {} }, record } as never);
+  await handleInStandby(parts as never, { message: { kind: 'event', event: {} }, record } as never).catch(
+    ({ name }) => done.push(name),
+  );
   expect(done).toEqual(expected);
+});
+
+test('a fresh answer never comes from a read that began earlier, and a failed read is not remembered', async () => {
+  const reads = [];
+  const read = cached(() => new Promise((resolve, reject) => reads.push({ resolve, reject })));
+  const answers = [read(), read({ fresh: true })];
+  reads[1].resolve('new');
+  reads[0].resolve('old');
+  expect(await Promise.all(answers)).toEqual(['old', 'new']);
+
+  const failing = read({ fresh: true });
+  reads[2].reject(new Error('Down.'));
+  await expect(failing).rejects.toThrow('Down.');
+  void read();
+  expect(reads).toHaveLength(4);
 });
 
 test('an event that reuses a key with another body goes home after the one that was delivered', async () => {
