@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Subscription } from '../contract/config/subscriptions.ts';
 import type { DeliveryMessage, HookEvent } from '../contract/messages.ts';
-import type { WaitingDelivery } from '../contract/records.ts';
+import type { DeliveryRecord, WaitingDelivery } from '../contract/records.ts';
 import { gathering } from '../platform/batching.ts';
 import type { BodyStore } from '../platform/bodies.ts';
+import { UnreadableMessageError } from '../platform/codec.ts';
 import { isOurFault } from '../platform/consumer/quarantine.ts';
 import type { Waits } from '../platform/consumer/waits.ts';
 import type { ErasureStore } from '../platform/erasure-store.ts';
@@ -13,6 +14,7 @@ import { startWaiting, type EndpointStates, holdOn, needsDrain, postponed } from
 import type { SubscriptionRegistry } from '../subscriptions/registry.ts';
 import type { Attempts, DueDelivery } from './attempt.ts';
 import type { Backlogs } from './backlog.ts';
+import { poisoned } from './drain/entries.ts';
 import type { AttemptResult } from './fallback.ts';
 import { type Keeper, withTimeToKeep } from './keeper.ts';
 import type { OpenRequests } from './open-requests.ts';
@@ -95,7 +97,7 @@ export class Deliverer {
     if (isFinished(record)) return;
     if (record && record.attemptCount > 0) {
       await backlogs.wakeDrain(delivery.subscriptionId, record.nextAttemptAt);
-      return this.parts.keeper.keep(record.delivery, event);
+      return this.keepOrEnd(record, event);
     }
 
     const waiting = (): WaitingDelivery => startWaiting(delivery, states, Date.now());
@@ -157,6 +159,17 @@ export class Deliverer {
     );
     // The message stays until there is a copy. The attempt's record keeps the request from being repeated meanwhile.
     if (outcome === 'retrying' || outcome === 'ending') await this.parts.keeper.keep(due.delivery, due.event);
+  }
+
+  /** The drain waits for this message to make the copy. If it has lost the body too, that wait would never end. */
+  private async keepOrEnd(record: DeliveryRecord, event: HookEvent): Promise<void> {
+    const { keeper, outcomes } = this.parts;
+    try {
+      await keeper.keep(record.delivery, event);
+    } catch (error) {
+      if (!(error instanceof UnreadableMessageError)) throw error;
+      await outcomes.dead(record, { ...poisoned(error), event });
+    }
   }
 
   /** A missing secret can last for days. Hidden in the shared queue, its deliveries would fill it. */

@@ -246,3 +246,15 @@ test('it also waits if its event is still in the log when its body has expired',
   await stack.s3().send(new DeleteObjectCommand({ Bucket: body.s3.bucket, Key: body.s3.key }));
   await expectToWaitForItsMessage({ ...retry, jobsDown });
 }, 200_000);
+
+test('a retry whose own message has lost the body becomes one dead letter, and leaves the backlog', async () => {
+  const { id } = await retryWithoutCopy();
+  const [{ body }] = (await rig.rows('Log', 'event#')).filter((row) => row.id === id);
+  await stack.s3().send(new DeleteObjectCommand({ Bucket: body.s3.bucket, Key: body.s3.key }));
+  await stack.clearFaults();
+  await rig.passTimeUntil(async () => (await rig.deadLetters({ eventId: id })).length > 0, 60);
+  await rig.pass(3600);
+  await tickUntil(async () => expect(await rig.backlog('retried')).toEqual([]), 300);
+  expect((await api.get(`events/${id}`)).deliveries).toMatchObject([{ status: 'dead', attemptCount: 1 }]);
+  expect(await rig.deadLetters({ eventId: id })).toHaveLength(1);
+}, 200_000);
