@@ -38,10 +38,13 @@ export function unrecordedView(
   };
 }
 
-/** Names the request that was accepted. A replay is never a copy, so it gets no name. */
+/**
+ * Names the delivery and the request that was accepted, since a batch can carry two events with one id.
+ * A replay is never a copy, so it gets no name.
+ */
 function successOf({ delivery, success }: DeliveryRecord): string | undefined {
   const last = delivery.replay ? undefined : success?.at(-1);
-  return last && [delivery.subscriptionId, last.relay, last.at, last.latencyMs].join();
+  return last && [delivery.subscriptionId, delivery.createdAt, last.relay, last.at, last.latencyMs].join();
 }
 
 const rankOf = ({ delivery }: DeliveryRecord): string => `${delivery.eventRow.sk}#${delivery.id}`;

@@ -14,6 +14,7 @@ beforeAll(async () => {
   const sources = {
     partner: { provider: 'hmac', secret: 'sender' },
     ledger: { provider: 'hmac', secret: 'sender', orderBy: ['body:customer'] },
+    brief: { provider: 'hmac', secret: 'sender', dedupeWindowHours: 0.1 },
   };
   const wide = Array.from({ length: WIDE }, (_, n) => [`wide${n}`, { eventTypes: ['wide'] }]);
   rig = await startRig({
@@ -74,6 +75,22 @@ describe('batches', () => {
     await rig.passTimeUntil(async () => (await rig.backlog('batched')).length === 0, 1);
     expect(payloadsOf(taken).sort()).toEqual([0, 1, 3]);
     expect(await rig.deadLetters({ subscriptionId: 'batched' })).toMatchObject([{ eventId: ids[2] }]);
+  });
+
+  test('that carry two events with one id show as two deliveries', async () => {
+    delete handlers.batched;
+    await rig.api.post('subscriptions/batched/pause');
+    const send = () => rig.send('batched', { source: 'brief', key: 'used again' });
+    const id = await send();
+    await stack.settled();
+    await rig.pass(400);
+    await send();
+    await stack.settled();
+    await rig.api.post('subscriptions/batched/resume');
+    await rig.passTimeUntil(async () => (await rig.backlog('batched')).length === 0, 1);
+    expect(JSON.parse(rig.received('batched').at(-1).body)).toMatchObject([{ id }, { id }]);
+    const listed = await rig.api.all('subscriptions/batched/deliveries');
+    expect(listed.filter(({ eventId }) => eventId === id)).toHaveLength(2);
   });
 });
 
