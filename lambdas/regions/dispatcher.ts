@@ -9,6 +9,7 @@ import type { EventLog } from '../events/log.ts';
 import type { JobRequests } from '../jobs/requests.ts';
 import { allFinished } from '../platform/batching.ts';
 import type { BodyStore } from '../platform/bodies.ts';
+import { NotYetError } from '../platform/consumer/back-off.ts';
 import { succeeds } from '../platform/consumer/parking.ts';
 import { isFifo } from '../platform/consumer/records.ts';
 import type { ErasureStore } from '../platform/erasure-store.ts';
@@ -26,7 +27,7 @@ const OWNER_FIRST_MS = 30 * MINUTE_MS;
 const RESENDS_MS = DAY_MS;
 const RECORDS_AT_ONCE = 25;
 
-export class WaitsForHomeError extends Error {
+export class WaitsForHomeError extends NotYetError {
   override readonly name = 'WaitsForHomeError';
 }
 

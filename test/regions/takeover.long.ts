@@ -220,6 +220,12 @@ describe('with home down', () => {
       await rig.api.delete('schedules/often');
     });
 
+    test('a message that only waited for home is not logged as an error', async () => {
+      const failed = await rig.stack.logs({ message: 'message failed' });
+      const waits = failed.filter(({ error }) => `${error}`.startsWith('WaitsForHomeError'));
+      expect(new Set(waits.map(({ level }) => level))).toEqual(new Set(['WARN']));
+    });
+
     test('the standby keeps no body, response or waiting delivery', async () => {
       const { DynamoDBDocument } = require('@aws-sdk/lib-dynamodb');
       const { ListObjectsV2Command } = require('@aws-sdk/client-s3');

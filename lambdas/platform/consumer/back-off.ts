@@ -18,6 +18,9 @@ function backoffSeconds(receives: number, random: number): number {
   return Math.min(MAX_BACKOFF_SECONDS, 2 * 1.5 ** receives) * (0.5 + random / 2);
 }
 
+/** Thrown for a message that has to wait although nothing has gone wrong with it. */
+export class NotYetError extends Error {}
+
 export interface BackOffParts {
   readonly queueAt: (arn: string) => Queue;
   readonly parking: Parking;

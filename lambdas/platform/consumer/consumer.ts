@@ -3,7 +3,7 @@ import { Deadline } from '../deadline.ts';
 import type { DeployStore } from '../deploy-store.ts';
 import type { Granted } from '../resources.ts';
 import { describeError, type Telemetry } from '../telemetry.ts';
-import { BackOff, type BackOffParts, createBackOff } from './back-off.ts';
+import { BackOff, type BackOffParts, createBackOff, NotYetError } from './back-off.ts';
 import { OutdatedError, takeMoreWhileWaiting } from './more-work.ts';
 import { succeeds, type Turn } from './parking.ts';
 import { CrashLoopError, createQuarantine, type Quarantine, quarantined } from './quarantine.ts';
@@ -128,7 +128,8 @@ export function consumer<Message>(options: ConsumerOptions<Message>): QueueHandl
     } catch (error) {
       const record = turn?.record ?? backOff.original(received);
       const fields = { messageId: record.messageId, receives: receiveCount(record) };
-      telemetry[error instanceof OutdatedError ? 'warn' : 'error']('message failed', {
+      const isExpected = error instanceof OutdatedError || error instanceof NotYetError;
+      telemetry[isExpected ? 'warn' : 'error']('message failed', {
         ...fields,
         error: describeError(error),
       });
