@@ -1,3 +1,4 @@
+import { MINUTE_MS } from '../contract/limits.ts';
 import type { DeliveryMessage, JobMessage, MainMessage } from '../contract/messages.ts';
 import type { MetricName } from '../contract/metrics.ts';
 import { ephemeralRuleFor } from '../events/ephemeral.ts';
@@ -13,10 +14,12 @@ import { WaitsForHomeError } from './dispatcher.ts';
 import type { Standby } from './index.ts';
 import type { StandbyDelivery } from './standby-delivery.ts';
 import { NO_COUNTS, type TakeoverCounts, type TakeoverStore } from './takeover-store.ts';
-import { LOOK_EVERY_MS } from './takeover.ts';
+import { LOOK_EVERY_MS, overAt } from './takeover.ts';
 
 /** About an hour of tries. */
 const MAX_RECEIVES = 20;
+/** Events are home this long after a takeover. One that never reached the waiting queue went without a mark. */
+const GOES_HOME_MS = 10 * MINUTE_MS;
 
 const COUNTED: Partial<Record<MetricName, keyof TakeoverCounts>> = {
   Accepted: 'events',
@@ -61,7 +64,8 @@ async function handle(parts: StandbyWorkerParts, { message, record }: Received<W
       if (ephemeralRuleFor(config.ephemeral, message.event)) return;
       if (!(await takeovers.isUnderWay({ fresh: true }))) {
         // Home may fall again before it has the event, and nothing else would bring it back to this queue.
-        if ((await erasures.markedAt(message.event.id)) === undefined)
+        const isRecent = Date.now() - overAt(await takeovers.watch()) < GOES_HOME_MS;
+        if (isRecent && (await erasures.markedAt(message.event.id)) === undefined)
           throw new WaitsForHomeError('The takeover is over, and the event has not gone home yet.');
         return;
       }

@@ -100,14 +100,19 @@ test.each([
     ['WaitsForHomeError'],
     undefined,
   ],
-  ['drops one that has gone home', [true, false], [], 1],
-])("a standby's worker %s", async (_, [inCache, fresh, afterRouting], expected, markedAt) => {
+  ['drops one that has gone home', [true, false], [], { markedAt: 1 }],
+  ['drops one with no mark long after the takeover', [false, false], [], { endedAt: 2 }],
+])("a standby's worker %s", async (_, [inCache, fresh, afterRouting], expected, stored) => {
+  const { markedAt, endedAt = Date.now() }: { markedAt?: number; endedAt?: number } = stored ?? {};
   const done = [];
   let known = inCache;
   const parts = {
     config: { ephemeral: [] },
     router: { handle: () => (done.push('routed'), (known = afterRouting), []) },
-    takeovers: { isUnderWay: async (options) => (options?.fresh ? fresh : known) },
+    takeovers: {
+      isUnderWay: async (options) => (options?.fresh ? fresh : known),
+      watch: async () => ({ since: 1, endedAt }),
+    },
     erasures: { markedAt: async () => markedAt },
     eventLog: { rowFor: async () => 'row', scrub: async (row) => void done.push(`emptied ${row}`) },
   };
