@@ -1,11 +1,16 @@
 import { afterEach, describe, expect, jest, test } from '@jest/globals';
 import { StandbyRelayTransport } from '../../lambdas/regions/standby-relays.ts';
 import { parseConfig } from '../../lambdas/contract/config/parse.ts';
+import { standbysDeliver } from '../../lambdas/contract/config/regions.ts';
+import { fromStandby } from '../../lambdas/regions/last-known.ts';
 import { nearestFirst } from '../../lambdas/doors/nearest.ts';
 import { RelayUnavailableError, RequestSender } from '../../lambdas/delivery/requests.ts';
 import { Intakes } from '../../lambdas/doors/intakes.ts';
+import { s3Client } from '../../lambdas/platform/aws-clients.ts';
+import { readObject } from '../../lambdas/platform/bodies.ts';
 import { filterPolicy } from '../../lib/sns/filter-policy.ts';
 import { usesRelays } from '../../lib/regions/standby-relays.ts';
+import { startSubscriber } from '../support/subscriber.ts';
 
 test.each([
   ['us-east-2', ['us-east-1', 'us-west-2', 'eu-west-1', 'ap-southeast-2']],
@@ -84,6 +89,38 @@ test('a stack that sends from a VPC relays only if it asks to', () => {
     { standbyRegions, vpc, standby: { relay: true } },
   ];
   expect(configs.map((config) => usesRelays(parseConfig(config)))).toEqual([false, true, false, true]);
+});
+
+test('the standbys of a stack that sends from a VPC deliver only if it asks them to', () => {
+  const vpc = { subnetIds: ['subnet-1'], securityGroupIds: ['sg-1'] };
+  const configs = [{}, { standby: { deliver: false } }, { vpc }, { vpc, standby: { deliver: true } }];
+  const delivering = configs.map((config) => standbysDeliver(parseConfig({ standbyRegions, ...config })));
+  expect(delivering).toEqual([true, false, false, true]);
+});
+
+test.each([
+  [
+    { ratePerSecond: 5, maxConcurrency: 5 },
+    { ratePerSecond: 2.5, maxConcurrency: 2 },
+  ],
+  [{ maxConcurrency: 1 }, { ratePerSecond: undefined, maxConcurrency: 1 }],
+])('of the limits %j, each of two standbys gets %j', (limits, share) => {
+  const config = parseConfig({ standbyRegions: ['us-east-1', 'us-west-2'] });
+  expect(fromStandby({ allowPrivateNetworks: [], ...limits } as never, config as never)).toMatchObject(share);
+});
+
+test('calls that one S3 client makes at once each go to their own bucket', async () => {
+  const server = await startSubscriber(({ path }) => ({ body: path.split('/')[1] }));
+  const env = jest.replaceProperty(process, 'env', { ...process.env, AWS_ENDPOINT_URL: server.url });
+  try {
+    const s3 = s3Client('eu-west-1');
+    const names = ['bodies', 'parking', 'bodies', 'parking'];
+    const answers = await Promise.all(names.map((name) => readObject({ s3, name }, 'key')));
+    expect(answers.map(String)).toEqual(names);
+  } finally {
+    env.restore();
+    await server.stop();
+  }
 });
 
 describe('relaying', () => {

@@ -24,6 +24,7 @@ const hookhold = new Hookhold(home, 'Hookhold', {
   sources: { partner: { provider: 'hmac', secret: 'sender' } },
   subscriptions: Object.fromEntries([
     ...['plain', 'rejecting', 'paused', 'on-call', 'callbacks'].map((id) => subscription(id)),
+    ...['vital', 'hanging'].map((id) => subscription(id, { critical: true, timeoutSeconds: 30 })),
     subscription('failing', { retry: { delaysSeconds: [5, 900] } }),
     subscription('shaped', { filter: { 'body.tier': 'gold' }, transform: '{"was": body.tier}' }),
     subscription('inside', { allowPrivateNetworks: ['127.0.0.1/32'] }),

@@ -6,7 +6,7 @@ import { Webhook } from 'standardwebhooks';
 import { encodeMessage, packBody } from '../../lambdas/platform/codec.ts';
 import { packOutcomes } from '../../lambdas/regions/reports.ts';
 import { adminClient } from '../support/admin.ts';
-import { spawnCommand, temporaryFolder } from '../support/index.ts';
+import { eventually, spawnCommand, temporaryFolder } from '../support/index.ts';
 import { idsOf, SIGNING_SECRET } from '../support/rig.ts';
 import { bundleTeamFunction } from '../support/team-function.ts';
 import { useRig } from '../support/use-rig.ts';
@@ -351,6 +351,33 @@ test(
     await rig.stack.setDown(HOME, false);
     await rig.passTimeUntil(() => rig.received('in-order').length === 3, 30);
     expect(idsOf(rig.received('in-order'))).toEqual(ids);
+  },
+  TIMEOUT_MS,
+);
+
+test(
+  "passive mode holds in a standby, and an endpoint that hangs there doesn't hold up another",
+  async () => {
+    await rig.api.put('passive-mode', { enabled: true });
+    await pass(1);
+    await rig.stack.setDown(HOME);
+    await rig.passTimeUntil(async () => (await standbyApi().get('standby')).delivering, 10);
+    const held = await send('plain');
+    // It answers only once the other has its event, and a request that timed out would be repeated.
+    rig.handlers.hanging = () => eventually(() => rig.received('vital').length > 0).then(() => 200);
+    const hanging = await send('hanging');
+    await eventually(() => rig.received('hanging').length > 0);
+    await send('vital');
+    await rig.stack.settled();
+    await pass(3);
+    expect([regionsOf('vital'), regionsOf('plain', held)]).toEqual([[STANDBY], []]);
+
+    await rig.stack.setDown(HOME, false);
+    await rig.api.put('passive-mode', { enabled: false });
+    await rig.passTimeUntil(() => rig.received('plain', held).length === 1, 30);
+    expect(await rig.passTimeUntil(() => deliveriesOf(hanging), 30)).toMatchObject([
+      { status: 'delivered', attempts: [{ relay: STANDBY }] },
+    ]);
   },
   TIMEOUT_MS,
 );

@@ -158,6 +158,35 @@ test('an event that reuses a key with another body goes home after the one that 
   expect(sent).toEqual([1]);
 });
 
+test.each([
+  ['a drain found it waiting after this takeover', 0, true],
+  ['a drain found it waiting after an earlier takeover', 60_000, false],
+  ['no drain has looked at it', undefined, false],
+])(
+  'an event with an unfinished delivery goes home at once only if it is at rest: %s',
+  async (_, earlierMs, goes) => {
+    const endedAt = Date.now();
+    const eventRow = { sk: 'row' };
+    const leftAt = earlierMs === undefined ? undefined : endedAt - earlierMs;
+    const rows = [{ delivery: { eventRow }, status: 'waiting', attemptCount: 0, leftAt }];
+    const nothing = async () => undefined;
+    const dispatcher = new Dispatcher({
+      waitingQueue: { url: 'https://sqs/1/Waiting' },
+      takeovers: { watch: async () => ({ since: 1, endedAt }) },
+      standbyPauses: { all: async () => [] },
+      eventLog: { rowFor: nothing, get: async () => ({ subscriptionCount: 1 }), scrub: nothing },
+      dedupe: { claim: async () => ({ outcome: 'owned', eventRow }) },
+      deliveries: { page: async () => ({ rows }), scrub: nothing },
+      erasures: { mark: nothing },
+    } as never);
+    const record = { eventSourceARN: 'arn:aws:sqs:us-east-2:1:Waiting', attributes: {} };
+    const outcome = await dispatcher
+      .sendHome({} as never, record as never, nothing)
+      .catch(({ message }) => message);
+    expect(outcome).toBe(goes ? undefined : 'A request may still be open.');
+  },
+);
+
 describe("a table's replica", () => {
   /** A table that is busy for one look after each change, as DynamoDB's is for longer. */
   function fakeTable(status = 'ACTIVE', isRefused = (call: number) => call < 0) {

@@ -95,6 +95,13 @@ describe('a home in us-east-1 with two standbys, two zones and secrets of every 
     expect(decrypt.Condition.StringLike['kms:EncryptionContext:SecretARN']).toEqual(read.Resource);
   });
 
+  test('each standby has its own alarm for a takeover', () => {
+    for (const standby of standbys) {
+      const alarms = properties(standby, 'CloudWatch::Alarm').map((alarm) => JSON.stringify(alarm));
+      expect(alarms.filter((alarm) => alarm.includes('"MetricName":"Takeover"'))).toHaveLength(1);
+    }
+  });
+
   test('a standby keeps its messages for 14 days, gives none up, and has its own web ACL', () => {
     for (const standby of standbys) {
       const [intake] = standby.resources('AWS::SQS::Queue');
