@@ -1,22 +1,19 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { expect, test } from '@jest/globals';
+import { beforeAll, expect, test } from '@jest/globals';
 
-test('cost prices what a real run used, and states the idle cost', async () => {
-  const args = [
-    'bin/hookhold.ts',
-    'cost',
-    '--events-per-month',
-    '1000000',
-    '--seconds',
-    '1',
-    '--json',
-    '--listeners',
-    '1000',
-    '--channels',
-    '10',
-  ];
-  const bill = JSON.parse((await promisify(execFile)(process.execPath, args)).stdout);
+async function billFor(...options) {
+  const args = ['bin/hookhold.ts', 'cost', '--events-per-month', '1000000', '--seconds', '1', '--json'];
+  return JSON.parse((await promisify(execFile)(process.execPath, [...args, ...options])).stdout);
+}
+
+let homeAlone;
+beforeAll(async () => {
+  homeAlone = await billFor('--listeners', '1000', '--channels', '10');
+}, 120_000);
+
+test('cost prices what a real run used, and states the idle cost', () => {
+  const bill = homeAlone;
   const { perEvent, idleMonth } = bill.measurement;
   const line = (name) => bill.lines.find((each) => each.line === name);
 
@@ -33,3 +30,10 @@ test('cost prices what a real run used, and states the idle cost', async () => {
   expect(bill.lines.reduce((sum, each) => sum + each.idleMonthly, 0)).toBeCloseTo(bill.idleMonthly);
   expect(bill.monthly).toBeGreaterThan(bill.idleMonthly);
 });
+
+test("a standby adds its queues' polls and its looks at home to the idle cost", async () => {
+  const { measurement, idleMonthly } = await billFor('--standbys', '1');
+  for (const used of ['sqsRequests', 'writeUnits'])
+    expect(measurement.idleMonth[used]).toBeGreaterThan(1.2 * homeAlone.measurement.idleMonth[used]);
+  expect(idleMonthly).toBeGreaterThan(homeAlone.idleMonthly);
+}, 120_000);

@@ -28,6 +28,8 @@ const hookhold = new Hookhold(home, 'Hookhold', {
     subscription('failing', { retry: { delaysSeconds: [5, 900] } }),
     subscription('shaped', { filter: { 'body.tier': 'gold' }, transform: '{"was": body.tier}' }),
     subscription('inside', { allowPrivateNetworks: ['127.0.0.1/32'] }),
+    subscription('pulled', { pullOnly: true, url: undefined }),
+    subscription('unsigned', { secret: 'only-at-home' }),
     subscription('own', { sources: ['app'] }),
     subscription('in-order', { sources: ['app'], ordered: true }),
   ]),

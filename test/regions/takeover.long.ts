@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { createRequire } from 'node:module';
+import { CreateSecretCommand, ReplicateSecretToRegionsCommand } from '@aws-sdk/client-secrets-manager';
 import { SendMessageCommand } from '@aws-sdk/client-sqs';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { Webhook } from 'standardwebhooks';
@@ -58,6 +59,9 @@ describe('with home down', () => {
   beforeAll(async () => {
     await Promise.all(['of-acme', 'deleted'].map((id) => subscribe(id)));
     await subscribe('passed-on', { eventTypes: ['unused'] });
+    await rig.stack
+      .secretsManager()
+      .send(new CreateSecretCommand({ Name: 'only-at-home', SecretString: SIGNING_SECRET }));
     await rig.api.delete('subscriptions/deleted');
     await rig.api.post('subscriptions/paused/pause');
     for (const [name, more] of Object.entries({ viewer: {}, operator: { tenant: 'acme' } }))
@@ -79,7 +83,7 @@ describe('with home down', () => {
     rig.handlers.rejecting = (_, response) => void response.writeHead(400).end(PRIVATE);
 
     await rig.stack.setDown(HOME);
-    for (const type of ['plain', 'rejecting', 'failing', 'paused', 'inside'])
+    for (const type of ['plain', 'rejecting', 'failing', 'paused', 'inside', 'pulled', 'unsigned'])
       ids[type] = await send(type, { key: type });
     ids.large = await send('plain', { body: LARGE });
     for (const tier of ['gold', 'tin']) await send('shaped', { body: JSON.stringify({ tier }) });
@@ -158,6 +162,11 @@ describe('with home down', () => {
     ids.held = await send('on-call');
   });
 
+  test('doctor points to the standby', async () => {
+    const { items } = await command('doctor', '--only', 'api');
+    expect(items).toMatchObject([{ status: 'fail', message: expect.stringContaining('hookhold standby') }]);
+  });
+
   test("the standby's API admits only whom home would", async () => {
     const status = async (key, method, path = '') =>
       (await standbyApi(key).call(method, `standby${path}`)).status;
@@ -194,6 +203,25 @@ describe('with home down', () => {
         { eventId: ids.rejecting, responseStatus: 400 },
       ]);
       expect([regionsOf('rejecting'), regionsOf('inside')]).toEqual([[STANDBY], ['primary']]);
+    });
+
+    test('what is pulled, or has no replica of its secret, has waited for home', async () => {
+      expect((await rig.api.get('subscriptions/pulled/pull')).items).toMatchObject([{ eventId: ids.pulled }]);
+      expect(regionsOf('unsigned')).toEqual(['primary']);
+    });
+
+    test("doctor fails for a subscription's secret until it is replicated", async () => {
+      const failures = async () =>
+        (await command('doctor', '--only', 'replicas')).items.filter(({ status }) => status === 'fail');
+      const regions = [STANDBY, SECOND];
+      expect(await failures()).toMatchObject(
+        regions.map((region) => ({
+          message: expect.stringContaining(`subscriptions/unsigned has no replica in ${region}`),
+        })),
+      );
+      const replicas = { SecretId: 'only-at-home', AddReplicaRegions: regions.map((Region) => ({ Region })) };
+      await rig.stack.secretsManager().send(new ReplicateSecretToRegionsCommand(replicas));
+      expect(await failures()).toEqual([]);
     });
 
     test("on-call's pause is now home's, with its audit entry", async () => {
