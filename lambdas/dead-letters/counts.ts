@@ -3,7 +3,7 @@ import { MINUTE_MS } from '../contract/limits.ts';
 import type { RowKey } from '../contract/messages.ts';
 import type { DeadLetter } from '../contract/records.ts';
 import { DEAD_LETTERS_BY_GROUP } from '../contract/tables.ts';
-import { mergedPage } from '../platform/merged-page.ts';
+import { mergedPage, ROWS_PER_PAGE } from '../platform/merged-page.ts';
 import type { Table, Values } from '../platform/table.ts';
 import type { Side } from '../subscriptions/store.ts';
 import type { IdPage, IdPaging } from '../subscriptions/suspect-lists.ts';
@@ -41,6 +41,11 @@ interface CountRow extends RowKey {
 const isCurrent = ({ ttl }: CountRow): boolean => ttl * 1000 > Date.now();
 
 export type CountedGroup = Group & { readonly key: string; readonly count: number };
+
+export interface GroupsPart {
+  readonly groups: CountedGroup[];
+  readonly next?: string;
+}
 
 /**
  * How many letters of each group are open. With no transactions, a change is noted as a doubt before it is
@@ -97,7 +102,39 @@ export class DeadLetterCounts {
 
   /** Like `groups`, but first recounts the rows where a crash left a doubt, and deletes empty rows. */
   async mendedGroups(subscriptionId?: string, sides = BOTH_SIDES): Promise<CountedGroup[]> {
-    const rows = await this.rows(subscriptionId, sides);
+    return this.mended(await this.rows(subscriptionId, sides));
+  }
+
+  /** Like `groups`, a bounded part at a time. A group may be split between parts. */
+  async part(subscriptionId?: string, after?: string): Promise<GroupsPart> {
+    const { rows, next } = await this.rowsOfPart(subscriptionId, after);
+    return { groups: sumByGroup(rows), next };
+  }
+
+  async mendedPart(subscriptionId?: string, after?: string): Promise<GroupsPart> {
+    const { rows, next } = await this.rowsOfPart(subscriptionId, after);
+    return { groups: await this.mended(rows), next };
+  }
+
+  /** The first part has all of the team's rows, and each has a page of the tenants'. */
+  private async rowsOfPart(
+    subscriptionId?: string,
+    after?: string,
+  ): Promise<{ rows: CountRow[]; next?: string }> {
+    if (subscriptionId !== undefined) return { rows: await this.rows(subscriptionId, BOTH_SIDES) };
+    const [team, { rows, next }] = await Promise.all([
+      after === undefined ? this.rows(undefined, ['team']) : [],
+      mergedPage<CountRow>(this.table, {
+        partitions: [PARTITIONS.tenants],
+        limit: ROWS_PER_PAGE,
+        after,
+        accepts: isCurrent,
+      }),
+    ]);
+    return { rows: [...team, ...rows], next };
+  }
+
+  private async mended(rows: readonly CountRow[]): Promise<CountedGroup[]> {
     const settled = rows.filter(({ touchedAt }) => touchedAt < Date.now() - SETTLED_MS);
     const doubted = settled.filter(({ doubts }) => doubts).slice(0, MAX_RECOUNTS);
     const empty = settled.filter(({ doubts, count }) => !doubts && !count).slice(0, 25);

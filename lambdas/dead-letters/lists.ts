@@ -12,7 +12,7 @@ import type { Table } from '../platform/table.ts';
 import { matchesWildcard } from '../contract/wildcard.ts';
 import type { Side } from '../subscriptions/store.ts';
 import type { IdPage, IdPaging } from '../subscriptions/suspect-lists.ts';
-import { type CountedGroup, DeadLetterCounts } from './counts.ts';
+import { type CountedGroup, DeadLetterCounts, type GroupsPart } from './counts.ts';
 import {
   DEAD_LETTER_SHARDS,
   type Group,
@@ -118,8 +118,13 @@ export class DeadLetterLists {
 
   /** The groups of open letters, the largest first. Only the fields of a group are filtered by. */
   async openGroups(filter: DeadLetterFilter = {}, sides?: readonly Side[]): Promise<CountedGroup[]> {
-    const groups = await this.counts.mendedGroups(filter.subscription, sides);
-    return groups.filter((group) => group.count > 0 && inGroups(filter, group)).sort(largestFirst);
+    return openAmong(await this.counts.mendedGroups(filter.subscription, sides), filter);
+  }
+
+  /** The same for one part of them, whose cost doesn't grow with the number of tenants. */
+  async someOpenGroups(filter: DeadLetterFilter, after?: string): Promise<GroupsPart> {
+    const { groups, next } = await this.counts.mendedPart(filter.subscription, after);
+    return { groups: openAmong(groups, filter), next };
   }
 
   /** Adds the times of each group's first and last letter, and leaves out one that has none. */
@@ -179,9 +184,11 @@ export class DeadLetterLists {
       status === 'open' &&
       tenant === undefined &&
       [filter.group, ...Object.values(ofGroup)].some((field) => field !== undefined);
-    const groups = namesGroups
-      ? await this.counts.groups(filter.group?.split('#')[0] ?? subscription)
+    const part = namesGroups
+      ? await this.counts.part(filter.group?.split('#')[0] ?? subscription)
       : undefined;
+    // With more groups than one part holds, it is cheaper to read by status than to find them all.
+    const groups = part?.next === undefined ? part?.groups : undefined;
     const groupKeys = groups?.filter((group) => inGroups(filter, group)).map(({ key }) => key);
     const statusKeys = (status ? [status] : DEAD_LETTER_STATUSES).flatMap((each) =>
       Array.from({ length: DEAD_LETTER_SHARDS }, (_, shard) => statusKeyOf(each, shard)),
@@ -212,6 +219,9 @@ export class DeadLetterLists {
     });
   }
 }
+
+const openAmong = (groups: readonly CountedGroup[], filter: DeadLetterFilter): CountedGroup[] =>
+  groups.filter((group) => group.count > 0 && inGroups(filter, group)).sort(largestFirst);
 
 const largestFirst = (a: CountedGroup, b: CountedGroup): number =>
   b.count - a.count || (a.key < b.key ? -1 : 1);

@@ -34,6 +34,8 @@ const EXPORT_PAGE_MS = 10_000;
 /** An object may be 6 MB. */
 const OBJECTS_AT_ONCE = 10;
 
+const groupsCursorSchema = z.object({ start: z.int().min(0).optional(), after: z.string().optional() });
+
 type ListQuery = z.output<typeof deadLettersQuery>;
 
 export interface DeadLetterViewParts {
@@ -116,10 +118,15 @@ export class DeadLetterViews {
       const { groups, next } = await this.lists.tally({ status: 'open', ...filter }, decodePosition(cursor));
       return { items: groups.map(groupView), nextCursor: encodeCursor(next) };
     }
-    const start = decodeCursor(cursor, z.int().min(0)) ?? 0;
-    const all = await this.lists.openGroups(filter);
+    const { start = 0, after } = decodeCursor(cursor, groupsCursorSchema) ?? {};
+    const { groups: all, next: nextPart } = await this.lists.someOpenGroups(filter, after);
     const groups = await this.lists.withTimes(all.slice(start, start + limit));
-    const next = start + limit < all.length ? start + limit : undefined;
+    const next =
+      start + limit < all.length
+        ? { start: start + limit, after }
+        : nextPart === undefined
+          ? undefined
+          : { after: nextPart };
     return { items: groups.map(groupView), nextCursor: encodeCursor(next) };
   }
 
