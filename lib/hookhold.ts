@@ -108,7 +108,7 @@ export class Hookhold extends Construct {
     this.tenantsUrl = admin.tenantsApi.baseUrl;
     this.consoleUrl = admin.consoleUrl;
     this.userPool = admin.userPool;
-    const functions = { router: router.handler, archiver, replayers };
+    const functions = { router: router.handler, archiver, jobWorker, replayers };
     this.publishers = new Publishers(this, 'Publishers', foundation, functions);
     new Leftovers(router.handler, [foundation.queues.ordered, ...this.publishers.queues]);
     versionDeployTimeUrls(this, foundation);

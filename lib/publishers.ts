@@ -17,6 +17,7 @@ import { WorkQueue } from './work-queue.ts';
 export interface PublishersProps {
   readonly router: BundledFunction;
   readonly archiver: BundledFunction;
+  readonly jobWorker: BundledFunction;
   /** The functions that replay dead letters into their queues. */
   readonly replayers: readonly BundledFunction[];
 }
@@ -35,7 +36,7 @@ export class Publishers extends Construct {
     scope: Construct,
     id: string,
     foundation: Foundation,
-    { router, archiver, replayers }: PublishersProps,
+    { router, archiver, jobWorker, replayers }: PublishersProps,
   ) {
     super(scope, id);
     const { config, capacity, queues, storage, parking, names } = foundation;
@@ -64,6 +65,12 @@ export class Publishers extends Construct {
       for (const fn of [router, archiver]) fn.setEnv(queue.envName, queue.queueUrl);
       for (const fn of replayers) queue.connect(fn);
     }
+    // It removes old uploads only when no message in these can need one.
+    const arns = [...this.queues, queues.deadLetters, queues.orderedDeadLetters].map(
+      ({ queueArn }) => queueArn,
+    );
+    jobWorker.setEnv('UPLOAD_QUEUE_ARNS', arns.join(','));
+    jobWorker.allow(['sqs:GetQueueAttributes'], ...arns);
   }
 
   /** Gives the queues their triggers, and gives what `publish()` needs in its environment. */

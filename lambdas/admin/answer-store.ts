@@ -7,6 +7,8 @@ import {
 import { BasePersistenceLayer, IdempotencyRecord } from '@aws-lambda-powertools/idempotency/persistence';
 import { DAY_MS } from '../contract/limits.ts';
 import type { RowKey } from '../contract/messages.ts';
+import type { ErasureStore } from '../platform/erasure-store.ts';
+import { conflict } from '../platform/errors.ts';
 import { OrderedWrites } from '../platform/ordered-writes.ts';
 import type { SecretReader } from '../platform/secrets.ts';
 import { type Table, ttlAt, type Values } from '../platform/table.ts';
@@ -19,12 +21,15 @@ interface AnswerRow {
   readonly busyUntil?: number;
   /** Sealed, because some answers hold a secret. */
   readonly answer?: { readonly sealed: string };
+  /** It had an answer, which was erased with its tenant. */
+  readonly isErased?: true;
   readonly ttl?: number;
 }
 
 export interface AnswerStoreParts {
   readonly table: Table;
   readonly secrets: Pick<SecretReader, 'seal' | 'read'>;
+  readonly erasures: Pick<ErasureStore, 'mayHold'>;
 }
 
 const keyFor = (idempotencyKey: string): RowKey => ({ pk: `answer#${idempotencyKey}`, sk: '-' });
@@ -40,6 +45,9 @@ export class AnswerStore extends BasePersistenceLayer {
   /** This try changed nothing. */
   wasRefused = false;
   isFirstTry = true;
+  /** Whose schedule or subscription the answer quotes. */
+  tenant?: string;
+  private readonly startedAt = Date.now();
   private readonly holder = randomUUID();
   private readonly parts: AnswerStoreParts;
   private readonly ordered: OrderedWrites;
@@ -56,6 +64,8 @@ export class AnswerStore extends BasePersistenceLayer {
     const row = await this.parts.table.get<AnswerRow>(key);
     // DynamoDB takes days to delete an expired row.
     if (row && (row.ttl ?? 0) * 1000 > Date.now()) {
+      // Making the change again would bring back what was erased.
+      if (row.isErased) throw conflict('The answer to this request was erased with its tenant.');
       if (row.payloadHash !== payloadHash || row.answer || (row.busyUntil ?? 0) > Date.now())
         throw new IdempotencyItemAlreadyExistsError();
       this.changeId = row.changeId;
@@ -85,6 +95,8 @@ export class AnswerStore extends BasePersistenceLayer {
   /** The change is made, so its answer goes out even if it can't be stored. A repeat then makes the same change. */
   protected async _updateRecord(record: IdempotencyRecord): Promise<void> {
     try {
+      if (!(await this.mayHold(record)))
+        return await this.whileHeld(record, 'SET #isErased = :yes', { yes: true });
       const answer = await this.parts.secrets.seal(
         JSON.stringify(record.responseData),
         record.idempotencyKey,
@@ -100,6 +112,15 @@ export class AnswerStore extends BasePersistenceLayer {
     // A key that has changed nothing expires now, so that a corrected request may use it.
     const update = this.wasRefused && this.isFirstTry ? 'SET #ttl = :past' : 'REMOVE #busyUntil';
     await this.whileHeld(record, update, { past: ttlAt(Date.now() - DAY_MS) }).catch(() => undefined);
+  }
+
+  private async mayHold({ idempotencyKey }: IdempotencyRecord): Promise<boolean> {
+    const { changeId: id, tenant, startedAt: receivedAt } = this;
+    const holding = { answerRow: keyFor(idempotencyKey) };
+    return (
+      tenant === undefined ||
+      this.parts.erasures.mayHold({ id, tenant, receivedAt }, holding, receivedAt + DAY_MS)
+    );
   }
 
   private async whileHeld(record: IdempotencyRecord, update: string, values?: Values): Promise<void> {

@@ -47,6 +47,12 @@ function explained(error: unknown): never {
   throw error instanceof IdempotencyPersistenceLayerError ? error.cause : error;
 }
 
+/** Only these answers can hold a payload or a tenant's settings. */
+function tenantQuotedIn(url: string, text: string): string | undefined {
+  if (!text || !/^\/v1\/(schedules|subscriptions)\b/.test(new URL(url).pathname)) return undefined;
+  return (JSON.parse(text) as { tenant?: string }).tenant;
+}
+
 /** Gives a repeated request the answer to its first success. */
 export class Idempotency {
   private readonly parts: AnswerStoreParts;
@@ -70,7 +76,9 @@ export class Idempotency {
           throw error;
         });
         const { status, headers } = response;
-        return { status, headers: Object.fromEntries(headers), text: await response.text() };
+        const text = await response.text();
+        store.tenant = tenantQuotedIn(request.url, text);
+        return { status, headers: Object.fromEntries(headers), text };
       },
       { persistenceStore: store, config, keyPrefix: 'admin' },
     );

@@ -3,6 +3,7 @@ import type { AdminWiring } from '../contract/api/wiring.ts';
 import { jsonEnv } from '../platform/environment.ts';
 import type { Granted } from '../platform/resources.ts';
 import { Access, type AccessParts } from './access.ts';
+import type { AnswerStoreParts } from './answer-store.ts';
 import { AuditStore } from './audit-store.ts';
 import { Idempotency } from './idempotency.ts';
 import { Issuer } from './issuer.ts';
@@ -33,11 +34,16 @@ export const readAdminWiring = (): AdminWiring => jsonEnv('ADMIN_WIRING', wiring
 export function createAccess(
   { controlTable }: Granted<'access'>,
   wiring: AdminWiring,
-  { secrets, subscriptions, portalLinks }: Omit<KeyParts, 'store'> & Pick<AccessParts, 'portalLinks'>,
+  {
+    secrets,
+    subscriptions,
+    portalLinks,
+    erasures,
+  }: Omit<KeyParts, 'store'> & Pick<AnswerStoreParts, 'erasures'> & Pick<AccessParts, 'portalLinks'>,
 ): { issuer: Issuer; keys: Keys; access: Access; audit: AuditStore; idempotency: Idempotency } {
   const issuer = new Issuer(wiring);
   const keys = new Keys({ store: new KeyStore(controlTable), secrets, subscriptions });
   const access = new Access({ keys, portalLinks, issuer, signIn: wiring.signIn, subscriptions });
-  const idempotency = new Idempotency({ table: controlTable, secrets });
+  const idempotency = new Idempotency({ table: controlTable, secrets, erasures });
   return { issuer, keys, access, audit: new AuditStore(controlTable), idempotency };
 }

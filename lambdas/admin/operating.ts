@@ -11,6 +11,7 @@ import type { Granted } from '../platform/resources.ts';
 import { createReplay } from '../replay/index.ts';
 import { createSchedules } from '../schedules/index.ts';
 import { createSubscriptions } from '../subscriptions/index.ts';
+import { AnswerErasure } from './answer-erasure.ts';
 import { KeyStore } from './key-store.ts';
 
 /** Connects the features whose work the admin API starts, and the job worker carries on. */
@@ -52,6 +53,7 @@ export function createOperating(
     deadLetterLists,
     schedules: schedules.rows,
     keys: new KeyStore(granted.erasure.controlTable),
+    answers: new AnswerErasure(granted.erasure.controlTable),
   });
   return {
     subscriptions,

@@ -111,11 +111,11 @@ export const NEEDS = {
     publishersFifoQueue: SEND,
   },
   erasure: {
-    controlTable: ['Query', 'PutItem'],
+    controlTable: ['Query', 'PutItem', 'UpdateItem'],
     logTable: ['BatchGetItem', 'Query', 'PutItem', 'UpdateItem', 'BatchWriteItem'],
     deadLetterTable: ['BatchGetItem', 'Scan', 'UpdateItem'],
     deadLetterBucket: ['GetObject', ...ERASE],
-    bodyBucket: ERASE,
+    bodyBucket: ['GetObject', 'PutObject', ...ERASE],
   },
   schedules: { logTable: ['BatchWriteItem', 'PutItem', 'Query'] },
   scheduleDeploys: { controlTable: ['BatchGetItem', 'UpdateItem'] },

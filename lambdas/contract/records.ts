@@ -216,6 +216,7 @@ export const JOB_KINDS = [
   'erase-event',
   'erase-tenant',
   'note-copies',
+  'remove-uploads',
   'watch-home',
   'scan-schedules',
 ] as const;

@@ -7,6 +7,9 @@ export interface HomeWiring {
   readonly bodyBucket: string;
 }
 
+/** Where in its body bucket home asks the standbys to erase an event's bodies. */
+export const STANDBY_ERASURES_PREFIX = 'erasures/';
+
 /** What is baked beside the relay's bundle. */
 export interface StandbyRelayConfig {
   readonly privateNetworks: readonly string[];

@@ -24,6 +24,12 @@ export class DeadLetterErasure {
     return { letters: rows, last };
   }
 
+  /** The same for the letters of our own faults, which hold a queue's message. */
+  async scanMessages(after?: RowKey): Promise<{ letters: DeadLetter[]; last?: RowKey }> {
+    const { rows, last } = await this.table.scan<DeadLetter>('#fault = :fault', { fault: 'hookhold' }, after);
+    return { letters: rows, last };
+  }
+
   /** Closes the letter for good and deletes its object. The row stays, to say what became of the delivery. */
   async erase(letter: StoredDeadLetter, at: number): Promise<void> {
     let current: StoredDeadLetter | undefined = letter;

@@ -38,7 +38,7 @@ export class EphemeralStore {
 
   /** Gives the latest event to one caller only. */
   async take(key: string, dueAt: number): Promise<HookEvent | undefined> {
-    const row = await this.ordered.update<{ event: HookEvent; dueAt?: number; takenFor: number }>(
+    const row = await this.ordered.update<{ event?: HookEvent; dueAt?: number; takenFor: number }>(
       latestKey(key),
       'SET #takenFor = :dueAt REMOVE #dueAt',
       { dueAt },
@@ -46,5 +46,14 @@ export class EphemeralStore {
     );
     // After a lost answer the row may hold a later event, which has a flush of its own.
     return row?.takenFor === dueAt && row.dueAt === undefined ? row.event : undefined;
+  }
+
+  /** Removes an event that was taken, unless a later one has its place. Its rank stays, to refuse older ones. */
+  async forget(key: string): Promise<void> {
+    await this.table.updateIf(
+      latestKey(key),
+      'REMOVE #event',
+      'attribute_exists(#event) AND attribute_not_exists(#dueAt)',
+    );
   }
 }

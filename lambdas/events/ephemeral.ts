@@ -1,10 +1,12 @@
 import { SNSClient } from '@aws-sdk/client-sns';
 import type { EphemeralRule } from '../contract/config/ephemeral.ts';
 import { requiredEnv } from '../contract/env.ts';
+import { DAY_MS } from '../contract/limits.ts';
 import type { HookEvent } from '../contract/messages.ts';
 import type { BodyStore } from '../platform/bodies.ts';
 import { fieldAt, parseBody } from '../platform/body-fields.ts';
 import type { Environment } from '../platform/environment.ts';
+import type { ErasureStore } from '../platform/erasure-store.ts';
 import { derivedId } from '../platform/ids.ts';
 import { NewerFormatError } from '../platform/message-schema.ts';
 import type { Queue } from '../platform/queue.ts';
@@ -25,6 +27,8 @@ export interface EphemeralParts {
   readonly rules: readonly EphemeralRule[];
   readonly store: EphemeralStore;
   readonly bodies: BodyStore;
+  readonly erasures: ErasureStore;
+  readonly retentionMs: number;
   readonly mainQueue: Queue;
   readonly hubs: ReadonlyMap<string, EventTopic>;
   readonly channels?: Channels;
@@ -42,6 +46,9 @@ export function ephemeralRuleFor(
   );
 }
 
+const bucketKeysOf = ({ uploadKey, body }: HookEvent): string[] =>
+  [uploadKey ?? [], 's3' in body ? body.s3.key : []].flat();
+
 /** Publishes events to every region's hub at most once. Each step is noted before it is taken, and none is retried. */
 export class Ephemeral {
   private readonly parts: EphemeralParts;
@@ -55,9 +62,11 @@ export class Ephemeral {
   }
 
   async offer(event: HookEvent, rule: EphemeralRule): Promise<void> {
-    const { store, mainQueue } = this.parts;
+    const { store, bodies, mainQueue } = this.parts;
     try {
-      if (!(await store.isFirstSight(event.id))) return;
+      const [isFirst, mayHold] = await Promise.all([store.isFirstSight(event.id), this.mayHold(event)]);
+      if (!mayHold) return await bodies.eraseOf(event);
+      if (!isFirst) return;
       const key = await this.keyOf(event, rule);
       if (key === undefined) return await this.publish(event);
       const dueAt = await store.keepIfLatest(key, event, Date.now() + rule.coalesceSeconds * 1000);
@@ -69,9 +78,32 @@ export class Ephemeral {
     }
   }
 
-  async flush({ key, dueAt }: { key: string; dueAt: number }): Promise<void> {
-    const event = await this.parts.store.take(key, dueAt).catch((error: unknown) => this.lose(error));
-    if (event) await this.publish(event, dueAt);
+  async flush({ key, dueAt }: { key: string; dueAt: number }, isRepeat: boolean): Promise<void> {
+    const { store } = this.parts;
+    const event = await store.take(key, dueAt).catch((error: unknown) => this.lose(error));
+    if (event)
+      await this.isErased(event).then(
+        async (isErased) => isErased || this.publish(event, dueAt),
+        (error: unknown) => this.lose(error, event),
+      );
+    // No erasure could find it there. If this fails the message comes back, and has nothing left to take.
+    if (event || isRepeat) await store.forget(key);
+  }
+
+  /** The event is never logged, so only these notes lead an erasure to what the bucket has of it. */
+  private async mayHold(event: HookEvent): Promise<boolean> {
+    const { erasures, retentionMs } = this.parts;
+    const keys = bucketKeysOf(event);
+    if (keys.length === 0) return !(await this.isErased(event));
+    const noting = keys.map((bodyKey) => erasures.mayHold(event, { bodyKey }, Date.now() + retentionMs));
+    return !(await Promise.all(noting)).includes(false);
+  }
+
+  /** An erasure can't find any other event, so those cost no read. */
+  private async isErased(event: HookEvent): Promise<boolean> {
+    return (
+      (event.tenant !== undefined || bucketKeysOf(event).length > 0) && this.parts.erasures.isErased(event)
+    );
   }
 
   private async keyOf(event: HookEvent, { key }: EphemeralRule): Promise<string | undefined> {
@@ -111,7 +143,7 @@ export class Ephemeral {
 export function createEphemeral(
   { dedupeTable, mainQueue }: Granted<'routing'>,
   { config, telemetry }: Environment,
-  { bodies, channels }: Pick<EphemeralParts, 'bodies' | 'channels'>,
+  { bodies, erasures, channels }: Pick<EphemeralParts, 'bodies' | 'erasures' | 'channels'>,
 ): Ephemeral | undefined {
   if (config.ephemeral.length === 0) return undefined;
   // Every region's hub has the same name.
@@ -126,6 +158,8 @@ export function createEphemeral(
     mainQueue,
     hubs: new Map(hubs),
     bodies,
+    erasures,
+    retentionMs: config.eventRetentionDays * DAY_MS,
     channels,
     telemetry,
   });

@@ -1,11 +1,11 @@
 import { DAY_MS, MAX_RETENTION_DAYS } from '../contract/limits.ts';
-import type { Delivery, HookEvent, RowKey, StoredBody } from '../contract/messages.ts';
+import type { Delivery, HookEvent, RowKey } from '../contract/messages.ts';
 import { KEPT_BODIES_PREFIX } from '../contract/tables.ts';
 import { allFinished } from '../platform/batching.ts';
 import type { BodyStore } from '../platform/bodies.ts';
 import { derivedId, shardOf } from '../platform/ids.ts';
 import type { Table } from '../platform/table.ts';
-import { emptied, type LoggedEvent, LoggedEvents } from './log.ts';
+import { emptied, type EventRow, type LoggedEvent, LoggedEvents } from './log.ts';
 
 /** Fixed, because it is part of every copy's key. */
 export const KEPT_SHARDS = 64;
@@ -43,21 +43,21 @@ export class KeptCopies extends LoggedEvents {
   /** Removes some of a day's copies, and gives true once none is left. */
   async removeSome(day: number): Promise<boolean> {
     const shards = Array.from({ length: KEPT_SHARDS }, async (_, shard) => {
-      const { rows } = await this.table.query<{ id: string; body: StoredBody; erasedAt?: number }>({
+      const { rows } = await this.table.query<Pick<EventRow, 'id' | 'tenant' | 'body' | 'erasedAt'>>({
         where: '#pk = :pk',
         values: { pk: keptPartitionKey(day, shard) },
-        project: '#pk, #sk, #id, #body, #erasedAt',
+        project: '#pk, #sk, #id, #tenant, #body, #erasedAt',
         limit: REMOVED_AT_ONCE,
       });
       await allFinished(
-        rows.map(async ({ pk, sk, id, body, erasedAt }) => {
+        rows.map(async ({ pk, sk, id, tenant, body, erasedAt }) => {
           // An erased row no longer says whether its body was large.
           if ('s3' in body || erasedAt !== undefined) {
             await this.bodies.erase(bodiesPrefix(day) + sk);
-            await this.erasures.forget(id, { bodyKey: bodiesPrefix(day) + sk });
+            await this.erasures.forget(id, { bodyKey: bodiesPrefix(day) + sk }, tenant);
           }
           await this.table.delete({ pk, sk });
-          await this.erasures.forget(id, { eventRow: { pk, sk } });
+          await this.erasures.forget(id, { eventRow: { pk, sk } }, tenant);
         }),
       );
       return rows.length;

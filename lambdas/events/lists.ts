@@ -80,6 +80,14 @@ export class EventReader {
     return { rows: found.flatMap((row) => (row && accepts(row) ? row : [])), next };
   }
 
+  /** Where a tenant's events are logged, including those that have expired and are not deleted yet. */
+  async rowsOfTenant(tenant: string, to: number, paging: Paging): Promise<MergedPage<{ eventRow: RowKey }>> {
+    const partitions = (await this.partitions.forReading()).map((each) =>
+      tenantPartitionKey(tenant, eventPartitionKey(each)),
+    );
+    return mergedPage(this.table, { ...timeSpan({ to }), ...paging, partitions });
+  }
+
   get(key: RowKey): Promise<EventSummary | undefined> {
     return this.table.get<EventSummary>(key);
   }

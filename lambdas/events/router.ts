@@ -97,7 +97,7 @@ export class Router {
         if (await this.parts.erasures.isErased(message.event)) return () => Promise.resolve();
         return () => this.parts.topic.publish(message.event, message.only);
       case 'flush':
-        return async () => this.parts.ephemeral?.flush(message);
+        return async () => this.parts.ephemeral?.flush(message, receiveCount(record) > 1);
       case 'live':
         return async () => this.parts.channels?.resume(message);
       case 'probe':
@@ -122,12 +122,13 @@ export class Router {
 
   /** A new event can only have been erased with its tenant, so one without a tenant costs no read. */
   private async isErased(event: HookEvent, claim: Claim, readAhead?: boolean): Promise<boolean> {
-    const { erasures } = this.parts;
-    if (claim.outcome === 'duplicate')
-      return (
-        ('s3' in event.body || !!event.uploadKey) &&
-        erasures.isErased({ ...event, receivedAt: claim.ownerAt })
-      );
+    const { erasures, eventLog } = this.parts;
+    if (claim.outcome === 'duplicate') {
+      const [owner, bodyKey] = [{ ...event, receivedAt: claim.ownerAt }, event.uploadKey];
+      if (bodyKey === undefined) return 's3' in event.body && erasures.isErased(owner);
+      // A resend has an upload of its own, which no row of the log names.
+      return !(await erasures.mayHold(owner, { bodyKey }, eventLog.entryFor(event, []).expiresAt));
+    }
     // An old event's first claim may follow one that has expired.
     const isNew = claim.outcome === 'owned' && claim.isFirst && Date.now() - event.receivedAt < DAY_MS;
     return isNew

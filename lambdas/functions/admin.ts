@@ -52,6 +52,7 @@ const { issuer, keys, access, audit, idempotency } = createAccess(granted.access
   ...subscriptions,
   secrets,
   portalLinks,
+  erasures: events.erasures,
 });
 const catalog = createCatalog(granted.catalog, config);
 const transformer = new Transformer();

@@ -15,13 +15,14 @@ const home = connectHome();
 const dispatcher = optionalEnv('STANDBY_TABLE')
   ? createDispatcher(connect('dispatcher'), readBakedConfig<ForwarderConfig>(), home.bodies)
   : undefined;
-const parts = { bodies: granted.backOff.bodyBucket, home, dispatcher };
+const telemetry = createTelemetry('forwarder', requiredEnv('STACK_NAME'));
+const parts = { bodies: granted.backOff.bodyBucket, home, dispatcher, telemetry };
 const backOff = createBackOff(granted.backOff);
 
 // It has no quarantine: whatever fails here is home being out of reach, and waits.
 const forwarder = consumer({
   ...backOff,
-  telemetry: createTelemetry('forwarder', requiredEnv('STACK_NAME')),
+  telemetry,
   decode: (text) => text,
   handle: (batch) => batch.map((received) => forward(parts, received)),
 });

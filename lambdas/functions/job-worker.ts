@@ -6,6 +6,7 @@ import { createJobs, createJobWorker } from '../jobs/index.ts';
 import { backlogWatch } from '../notices/backlog-watch.ts';
 import { createNoticeJobs } from '../notices/index.ts';
 import { noticeHealth } from '../notices/requests.ts';
+import { createUploadRemoval } from '../personal-data/index.ts';
 import { consumer, createConsuming } from '../platform/consumer/consumer.ts';
 import { Waits } from '../platform/consumer/waits.ts';
 import { readEnvironment } from '../platform/environment.ts';
@@ -54,6 +55,7 @@ export const handler = consumer<JobMessage>({
       reconciling.job,
       ...notices,
       ...erasure.definitions,
+      createUploadRemoval(erasure.eventErasure),
     ],
     chores: [lineMending.chore, reconciling.chore, () => subscriptions.subscriptions.takeConfiguredIds()],
   }),

@@ -1,7 +1,9 @@
 import * as z from 'zod';
 import { DAY_MS, MAX_RETENTION_DAYS } from '../contract/limits.ts';
 import type { HookEvent } from '../contract/messages.ts';
+import type { DeadLetter } from '../contract/records.ts';
 import type { DeadLetterLists } from '../dead-letters/lists.ts';
+import { publicationIn } from '../dead-letters/publications.ts';
 import type { EventReader } from '../events/lists.ts';
 import { defineJob, type JobDefinition, jobId } from '../jobs/definition.ts';
 import type { Jobs } from '../jobs/index.ts';
@@ -86,8 +88,20 @@ export class EarlierCopies {
     // That version had no tenants.
     const reading = rows
       .filter(({ tenant }) => tenant === undefined)
-      .map(async (letter) => (await letters.store.object(letter))?.event);
+      .map(async (letter) => {
+        const { event, message } = (await letters.store.object(letter)) ?? {};
+        if (!event && message && message.publishedAt === undefined)
+          await this.notePublication(letter, message.text);
+        return event;
+      });
     return { copies: await allFinished(reading), next };
+  }
+
+  /** Only its text says which event a publisher's message was to become. */
+  private async notePublication(letter: DeadLetter, text: string): Promise<void> {
+    const { id: letterId, objectKey, createdAt, expiresAt } = letter;
+    const publication = publicationIn(text, createdAt);
+    if (publication) await this.parts.erasures.note(publication, { letterId, objectKey }, expiresAt);
   }
 
   private async note({ id, receivedAt, linkedTo, linkedToReceivedAt }: Copy): Promise<void> {

@@ -27,6 +27,7 @@ export interface EraserParts {
   readonly backlog: BacklogStore;
   readonly backlogs: Backlogs;
   readonly letters: DeadLetterErasure;
+  readonly answers: { erase(row: RowKey, changeId: string): Promise<void> };
 }
 
 /** Everything that was received under this id by this time is erased. */
@@ -76,6 +77,7 @@ export class Eraser {
 
     const copies = await eachOf(holdings, async (holding) => {
       if ('bodyKey' in holding) await this.parts.bodies.erase(holding.bodyKey);
+      if ('answerRow' in holding) await this.parts.answers.erase(holding.answerRow, eventId);
       if (!('letterId' in holding)) return 'copyId' in holding ? [holding.copyId] : [];
       const replayedAs = await this.letter(erasure, holding.letterId);
       // A writer that died may have left an object that no row names.

@@ -1,12 +1,15 @@
 import * as z from 'zod';
 import { isoTime } from '../contract/api/common.ts';
 import type { ErasedEvent } from '../contract/api/erasure.ts';
+import type { WorkerConfig } from '../contract/baked-config.ts';
 import { DAY_MS, MINUTE_MS } from '../contract/limits.ts';
 import type { RowKey } from '../contract/messages.ts';
 import { defineJob, type JobDefinition, jobId, type JobName } from '../jobs/definition.ts';
 import { notFound } from '../platform/errors.ts';
 import { EarlierCopies, type EarlierCopiesParts } from './earlier-copies.ts';
+import { EarlierUploads } from './earlier-uploads.ts';
 import { Eraser, type EraserParts, type Erasure } from './eraser.ts';
+import { askStandbys } from './standby-bodies.ts';
 
 /** Leaves time to answer before API Gateway gives up. */
 const REQUEST_BUDGET_MS = 10_000;
@@ -31,7 +34,9 @@ const stateSchema = passSchema.extend({
   passes: z.int().default(0),
 });
 
-export interface EventErasureParts extends EraserParts, EarlierCopiesParts {}
+export interface EventErasureParts extends EraserParts, EarlierCopiesParts {
+  readonly config: Pick<WorkerConfig, 'standbyRegions'>;
+}
 
 const FIRST_STEP: Pass = { step: 'holdings' };
 
@@ -41,6 +46,7 @@ const jobName = ({ eventId, at }: Erasure): JobName => ({ kind: 'erase-event', s
 /** Erases single events: at once as far as a request's time allows, and the rest as a job. */
 export class EventErasure {
   readonly earlierCopies: EarlierCopies;
+  readonly earlierUploads: EarlierUploads;
   private readonly parts: EventErasureParts;
   private readonly eraser: Eraser;
 
@@ -48,6 +54,7 @@ export class EventErasure {
     this.parts = parts;
     this.eraser = new Eraser(parts);
     this.earlierCopies = new EarlierCopies(parts, (id) => this.eraseCopy(id));
+    this.earlierUploads = new EarlierUploads(parts);
   }
 
   async erase(eventId: string): Promise<ErasedEvent> {
@@ -56,9 +63,10 @@ export class EventErasure {
     const deadline = Date.now() + REQUEST_BUDGET_MS;
     const mayContinue = (): boolean => Date.now() < deadline;
     if (!(await this.mayExist(eventId, mayContinue))) throw notFound('event', eventId);
+    const hasNoUploads = await this.earlierUploads.removeAll();
     const erasure = await this.begin(eventId);
     const finished = await this.eraseNow(erasure, mayContinue, new Set());
-    return { id: eventId, erasedAt: isoTime(erasure.at), finished: finished && hasAllCopies };
+    return { id: eventId, erasedAt: isoTime(erasure.at), finished: finished && hasAllCopies && hasNoUploads };
   }
 
   /** Leaves an erased event's copy to a job of its own. */
@@ -141,6 +149,13 @@ export class EventErasure {
     return hasAllCopies;
   }
 
+  /** No row names a resend's other body, one that was never queued, or the copy that 0.1.0 left in a standby. */
+  private async strayBodies(erasure: Erasure): Promise<void> {
+    const { bodies, config } = this.parts;
+    await bodies.eraseUnder(erasure.eventId, erasure.at);
+    await askStandbys(bodies, config.standbyRegions, erasure);
+  }
+
   /** Gives where to go on from, or undefined once the pass is over. */
   private async pass(
     erasure: Erasure,
@@ -162,6 +177,7 @@ export class EventErasure {
   ): Promise<{ copies: string[]; next?: Pass }> {
     switch (step) {
       case 'holdings':
+        await this.strayBodies(erasure);
         return { copies: await this.eraser.holdings(erasure), next: { step: 'deliveries' } };
       case 'deliveries': {
         const { copies, next } = await this.eraser.deliveries(erasure, after);

@@ -1,7 +1,10 @@
 import type { WorkerConfig } from '../contract/baked-config.ts';
+import { requiredEnv } from '../contract/env.ts';
 import { DeadLetterErasure } from '../dead-letters/erasure.ts';
 import type { JobDefinition } from '../jobs/definition.ts';
+import { sqsClient } from '../platform/aws-clients.ts';
 import { ErasureStore } from '../platform/erasure-store.ts';
+import { Queue } from '../platform/queue.ts';
 import type { Granted } from '../platform/resources.ts';
 import type { Table } from '../platform/table.ts';
 import { EventErasure } from './event-erasure.ts';
@@ -25,6 +28,13 @@ class ReplicatedErasures extends ErasureStore {
     await super.markTenant(tenant, at);
     await this.replicated.markTenant(tenant, at);
   }
+}
+
+/** Only the job worker is told of these queues. */
+export function createUploadRemoval({ earlierUploads }: EventErasure): JobDefinition {
+  const sqs = sqsClient();
+  const arns = requiredEnv('UPLOAD_QUEUE_ARNS').split(',');
+  return earlierUploads.job(arns.map((arn) => Queue.fromArn(sqs, arn)));
 }
 
 export function createErasure(

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { isoTime, optionalTime } from '../contract/api/common.ts';
 import type { TenantErasureView } from '../contract/api/erasure.ts';
 import { DAY_MS } from '../contract/limits.ts';
+import type { RowKey } from '../contract/messages.ts';
 import type { DeadLetterLists } from '../dead-letters/lists.ts';
 import type { EventReader } from '../events/lists.ts';
 import { defineJob, type JobDefinition, jobId, type JobName, type JobResult } from '../jobs/definition.ts';
@@ -19,7 +20,8 @@ const AT_ONCE = 5;
 /** How long its progress can still be read once it has ended. */
 const KEPT_MS = 30 * DAY_MS;
 
-const STEPS = ['keys', 'schedules', 'events', 'deadLetters'] as const;
+const COUNTED = ['keys', 'schedules', 'events', 'deadLetters'] as const;
+const STEPS = [...COUNTED, 'holdings'] as const;
 type Step = (typeof STEPS)[number];
 
 const stateSchema = z.object({
@@ -30,7 +32,7 @@ const stateSchema = z.object({
   after: z.string().optional(),
   /** The passes that are over. Only the first is counted in `erased`. */
   passes: z.int(),
-  erased: z.record(z.enum(['subscriptions', ...STEPS]), z.int()),
+  erased: z.record(z.enum(['subscriptions', ...COUNTED]), z.int()),
   finishedAt: z.number().optional(),
 });
 type State = z.output<typeof stateSchema>;
@@ -102,10 +104,8 @@ export class TenantErasure {
         await this.parts.erasures.markTenant(tenant, state.at);
         while (lease.mayContinue()) {
           const { count, next } = await this.page(tenant, state);
-          const erased = {
-            ...state.erased,
-            [state.step]: state.erased[state.step] + (state.passes === 0 ? count : 0),
-          };
+          const erased = { ...state.erased };
+          if (state.passes === 0 && state.step !== 'holdings') erased[state.step] += count;
           const step: Step | undefined =
             next === undefined ? STEPS[STEPS.indexOf(state.step) + 1] : state.step;
           if (!step) return afterPass({ ...state, erased });
@@ -118,7 +118,7 @@ export class TenantErasure {
   }
 
   private async page(tenant: string, { step, at, after }: State): Promise<Progress> {
-    const { keys, eventLists, deadLetterLists } = this.parts;
+    const { keys, eventLists, deadLetterLists, erasures } = this.parts;
     const paging = { limit: PAGE_SIZE, after };
     const limit = pLimit(AT_ONCE);
     switch (step) {
@@ -127,9 +127,10 @@ export class TenantErasure {
       case 'schedules':
         return this.schedules(tenant, at, after);
       case 'events': {
-        const { rows, next } = await eventLists.list({ tenant, to: at + 1 }, paging);
+        const { rows, next } = await eventLists.rowsOfTenant(tenant, at + 1, paging);
+        const idIn = ({ sk }: RowKey): string => sk.slice(sk.indexOf('#') + 1);
         await allFinished(
-          rows.map(({ id, pk, sk }) => limit(() => this.event({ eventId: id, at, row: { pk, sk } }))),
+          rows.map(({ eventRow: row }) => limit(() => this.event({ eventId: idIn(row), at, row }))),
         );
         return { count: rows.length, next };
       }
@@ -138,6 +139,11 @@ export class TenantErasure {
         const { rows, next } = await deadLetterLists.list({ tenant }, paging);
         await allFinished(rows.map(({ id, eventId = id }) => limit(() => this.event({ eventId, at }, id))));
         return { count: rows.filter(({ createdAt }) => createdAt <= at).length, next };
+      }
+      case 'holdings': {
+        const { ids, next } = await erasures.heldOfTenant(tenant, at, paging);
+        await allFinished(ids.map((eventId) => limit(() => this.event({ eventId, at }))));
+        return { count: ids.length, next };
       }
     }
   }

@@ -1,4 +1,10 @@
-import { GetObjectCommand, ListObjectsV2Command, PutObjectCommand, type S3Client } from '@aws-sdk/client-s3';
+import {
+  DeleteObjectCommand,
+  GetObjectCommand,
+  ListObjectsV2Command,
+  PutObjectCommand,
+  type S3Client,
+} from '@aws-sdk/client-s3';
 import { MAX_BODY_BYTES } from '../contract/limits.ts';
 import type { BucketBody, HookEvent, StoredBody } from '../contract/messages.ts';
 import { PUBLISHED_BODIES_PREFIX } from '../contract/publishers.ts';
@@ -6,6 +12,8 @@ import { s3Client } from './aws-clients.ts';
 import { unless } from './aws-errors.ts';
 import { digestBody, unpackBody, UnreadableMessageError } from './codec.ts';
 import { eraseObject } from './erase-object.ts';
+
+const KEYS_PER_PAGE = 1000;
 
 export interface Bucket {
   readonly s3: S3Client;
@@ -74,9 +82,38 @@ export class BodyStore {
     for (const key of keys) if (key !== undefined) await eraseObject(this.own, key);
   }
 
-  async keysUnder(Prefix: string, most: number): Promise<string[]> {
-    const command = new ListObjectsV2Command({ Bucket: this.own.name, Prefix, MaxKeys: most });
-    return (await this.own.s3.send(command)).Contents?.flatMap(({ Key }) => Key ?? []) ?? [];
+  /** For an object that holds nothing of an event, so that its versions may stay. */
+  async delete(Key: string): Promise<void> {
+    await this.own.s3.send(new DeleteObjectCommand({ Bucket: this.own.name, Key }));
+  }
+
+  async keysUnder(prefix: string, most: number): Promise<string[]> {
+    return (await this.list(prefix, most)).objects.map(({ key }) => key);
+  }
+
+  /** In the order of their keys. S3 may give only the second of a write, so `storedBy` is when that second ended. */
+  async list(
+    Prefix: string,
+    MaxKeys: number,
+    StartAfter?: string,
+  ): Promise<{ objects: { key: string; storedBy: number }[]; next?: string }> {
+    const command = new ListObjectsV2Command({ Bucket: this.own.name, Prefix, MaxKeys, StartAfter });
+    const { Contents = [], IsTruncated } = await this.own.s3.send(command);
+    const objects = Contents.map(({ Key = '', LastModified = new Date() }) => ({
+      key: Key,
+      storedBy: LastModified.getTime() + 1000,
+    }));
+    return { objects, next: IsTruncated ? (objects.at(-1)?.key ?? StartAfter ?? Prefix) : undefined };
+  }
+
+  /** Erases every body that was stored under an event's id by this time. A later one may be another event's. */
+  async eraseUnder(eventId: string, at: number): Promise<void> {
+    let after: string | undefined;
+    do {
+      const { objects, next } = await this.list(`${eventId}/`, KEYS_PER_PAGE, after);
+      await this.erase(...objects.filter(({ storedBy }) => storedBy <= at).map(({ key }) => key));
+      after = next;
+    } while (after !== undefined);
   }
 
   /** Deletes what this bucket holds of an event. */

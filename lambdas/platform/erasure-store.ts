@@ -1,5 +1,7 @@
 import { DAY_MS } from '../contract/limits.ts';
 import type { HookEvent, RowKey } from '../contract/messages.ts';
+import { allFinished } from './batching.ts';
+import { mergedPage, type Paging } from './merged-page.ts';
 import { type Table, ttlAt } from './table.ts';
 
 /** A place that holds an event's data, and that its id does not lead to. */
@@ -7,6 +9,8 @@ export type Holding =
   | { readonly eventRow: RowKey }
   | { readonly letterId: string; readonly objectKey: string }
   | { readonly bodyKey: string }
+  /** The stored answer to a change of a tenant's, under the change's id. */
+  | { readonly answerRow: RowKey }
   /** A replayed or edited copy, which is an event of its own. */
   | { readonly copyId: string };
 
@@ -19,11 +23,20 @@ const EXPIRY_SLACK_MS = 30 * DAY_MS;
 const markKey = (eventId: string): RowKey => ({ pk: `erased#${eventId}`, sk: '-' });
 const tenantMarkKey = (tenant: string): RowKey => ({ pk: `erased-tenant#${tenant}`, sk: '-' });
 const holdingsPartitionKey = (eventId: string): string => `holding#${eventId}`;
+const tenantHoldingsPartitionKey = (tenant: string): string => `tenant-holding#${tenant}`;
 
 function nameOf(holding: Holding): string {
   if ('eventRow' in holding) return `${holding.eventRow.pk}#${holding.eventRow.sk}`;
+  if ('answerRow' in holding) return holding.answerRow.pk;
   if ('bodyKey' in holding) return holding.bodyKey;
   return 'copyId' in holding ? holding.copyId : holding.objectKey;
+}
+
+/** A holding can outlast its event's row of the log, which is otherwise the only way from a tenant to it. */
+function keysFor(eventId: string, holding: Holding, tenant: string | undefined): RowKey[] {
+  const key = { pk: holdingsPartitionKey(eventId), sk: nameOf(holding) };
+  if (tenant === undefined) return [key];
+  return [key, { pk: tenantHoldingsPartitionKey(tenant), sk: `${eventId}#${key.sk}` }];
 }
 
 /**
@@ -87,14 +100,14 @@ export class ErasureStore {
     return !(await this.isErased(event));
   }
 
-  note({ id, receivedAt }: Erasable, holding: Holding, until: number): Promise<void> {
-    const key = { pk: holdingsPartitionKey(id), sk: nameOf(holding) };
-    return this.table.put({ ...key, holding, receivedAt, ttl: ttlAt(until + EXPIRY_SLACK_MS) });
+  async note({ id, tenant, receivedAt }: Erasable, holding: Holding, until: number): Promise<void> {
+    const row = { holding, receivedAt, ttl: ttlAt(until + EXPIRY_SLACK_MS) };
+    await allFinished(keysFor(id, holding, tenant).map((key) => this.table.put({ ...key, ...row })));
   }
 
   /** For a place that has been emptied. */
-  forget(eventId: string, holding: Holding): Promise<void> {
-    return this.table.delete({ pk: holdingsPartitionKey(eventId), sk: nameOf(holding) });
+  async forget(eventId: string, holding: Holding, tenant?: string): Promise<void> {
+    await allFinished(keysFor(eventId, holding, tenant).map((key) => this.table.delete(key)));
   }
 
   /** The holdings of what was received under this id by this time. */
@@ -102,6 +115,20 @@ export class ErasureStore {
     const query = { where: '#pk = :pk', values: { pk: holdingsPartitionKey(eventId) } };
     const rows = await this.table.queryAll<{ holding: Holding; receivedAt: number }>(query);
     return rows.filter(({ receivedAt }) => receivedAt <= receivedBy).map(({ holding }) => holding);
+  }
+
+  /** The next of the tenant's events that have a holding, and were received by this time. */
+  async heldOfTenant(
+    tenant: string,
+    receivedBy: number,
+    paging: Paging,
+  ): Promise<{ ids: string[]; next?: string }> {
+    const { rows, next } = await mergedPage<{ receivedAt: number }>(this.table, {
+      ...paging,
+      partitions: [tenantHoldingsPartitionKey(tenant)],
+      accepts: ({ receivedAt }) => receivedAt <= receivedBy,
+    });
+    return { ids: [...new Set(rows.map(({ sk }) => sk.slice(0, sk.indexOf('#'))))], next };
   }
 
   /** A mark only moves forward, so a late copy of an earlier one uncovers nothing. */

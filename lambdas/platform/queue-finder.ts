@@ -1,16 +1,9 @@
 import { LambdaClient, ListEventSourceMappingsCommand } from '@aws-sdk/client-lambda';
-import {
-  GetQueueAttributesCommand,
-  paginateListDeadLetterSourceQueues,
-  paginateListQueues,
-} from '@aws-sdk/client-sqs';
+import { paginateListDeadLetterSourceQueues, paginateListQueues } from '@aws-sdk/client-sqs';
 import { CLIENT_OPTIONS, sqsClient } from './aws-clients.ts';
 import { Queue } from './queue.ts';
 
 const PAGE_SIZE = 1000;
-const COUNTS = (['', 'NotVisible', 'Delayed'] as const).map(
-  (kind) => `ApproximateNumberOfMessages${kind}` as const,
-);
 
 export const queueNameIn = (arnOrUrl: string): string => arnOrUrl.replace(/^.*[:/]/, '');
 
@@ -54,10 +47,8 @@ export class QueueFinder {
     return found;
   }
 
-  async hasMessages(arn: string): Promise<boolean> {
-    const command = new GetQueueAttributesCommand({ QueueUrl: this.urlOf(arn), AttributeNames: COUNTS });
-    const { Attributes = {} } = await this.paging.client.send(command);
-    return COUNTS.some((name) => Attributes[name] !== '0');
+  hasMessages(arn: string): Promise<boolean> {
+    return Queue.fromArn(this.paging.client, arn).hasMessages();
   }
 
   private urlOf(arn: string): string {

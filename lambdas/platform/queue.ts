@@ -1,6 +1,7 @@
 import {
   ChangeMessageVisibilityBatchCommand,
   DeleteMessageBatchCommand,
+  GetQueueAttributesCommand,
   type Message as ReceivedMessage,
   ReceiveMessageCommand,
   SendMessageBatchCommand,
@@ -16,6 +17,9 @@ import { encodeMessage, type Unversioned } from './codec.ts';
 
 /** The most messages that one receive gives. */
 export const MAX_RECEIVED = 10;
+const COUNTS = (['', 'NotVisible', 'Delayed'] as const).map(
+  (kind) => `ApproximateNumberOfMessages${kind}` as const,
+);
 
 export interface SendOptions {
   /** Rounded up to whole seconds, and cut to what SQS allows. */
@@ -68,6 +72,13 @@ export class Queue {
   constructor(client: SQSClient, url: string) {
     this.client = client;
     this.url = url;
+  }
+
+  /** SQS's estimate, which can be a minute behind. */
+  async hasMessages(): Promise<boolean> {
+    const command = new GetQueueAttributesCommand({ QueueUrl: this.url, AttributeNames: COUNTS });
+    const { Attributes = {} } = await this.client.send(command);
+    return COUNTS.some((name) => Attributes[name] !== '0');
   }
 
   static fromArn(client: SQSClient, arn: string): Queue {

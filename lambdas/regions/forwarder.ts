@@ -3,6 +3,7 @@ import { MINUTE_MS } from '../contract/limits.ts';
 import type { HookEvent, Message, StandbyReport } from '../contract/messages.ts';
 import type { HomeWiring } from '../contract/regions.ts';
 import { bodyKeyOf } from '../events/accept.ts';
+import { eraseAsAsked } from '../personal-data/standby-bodies.ts';
 import { s3Client, sqsClient } from '../platform/aws-clients.ts';
 import { BodyStore } from '../platform/bodies.ts';
 import { encodeMessage, UnreadableMessageError } from '../platform/codec.ts';
@@ -11,10 +12,12 @@ import { ageMs, isFifo } from '../platform/consumer/records.ts';
 import { jsonEnv } from '../platform/environment.ts';
 import { decodeMessage } from '../platform/message-schema.ts';
 import { Queue } from '../platform/queue.ts';
+import { describeError, type Telemetry } from '../platform/telemetry.ts';
 import type { Dispatcher } from './dispatcher.ts';
 
 export interface ForwarderParts {
   readonly bodies: BodyStore;
+  readonly telemetry: Telemetry;
   /** Only in a standby that delivers. */
   readonly dispatcher?: Dispatcher;
   readonly home: {
@@ -86,6 +89,11 @@ export async function forward(parts: ForwarderParts, received: Received<string>)
     await parts.dispatcher?.noteFailure();
     throw error;
   }
+  if (message?.kind !== 'tick') return;
+  // The next tick tries again.
+  await eraseAsAsked(parts.home.bodies, parts.bodies, process.env.AWS_REGION ?? '').catch((error: unknown) =>
+    parts.telemetry.warn('erasure put off', { error: describeError(error) }),
+  );
 }
 
 const homeWiring: z.ZodType<HomeWiring> = z.object({

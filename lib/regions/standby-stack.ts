@@ -1,4 +1,4 @@
-import { CfnOutput, Stack } from 'aws-cdk-lib';
+import { CfnOutput, Fn, Stack } from 'aws-cdk-lib';
 import { standbyClockName } from '../../lambdas/contract/clocks.ts';
 import { hasOrder } from '../../lambdas/contract/config/index.ts';
 import type { EnvName } from '../../lambdas/contract/env.ts';
@@ -8,6 +8,7 @@ import { NEEDS } from '../../lambdas/contract/needs.ts';
 import {
   type ForwarderConfig,
   RELAY_OVERHEAD_SECONDS,
+  STANDBY_ERASURES_PREFIX,
   type StandbyRelayConfig,
 } from '../../lambdas/contract/regions.ts';
 import { acknowledge } from '../acknowledge.ts';
@@ -99,6 +100,9 @@ export class StandbyStack extends SiblingStack {
     forwarder.setEnv('HOME_WIRING', home.wiring);
     forwarder.allow(['sqs:SendMessage'], ...home.queueArns);
     forwarder.allow(['s3:PutObject'], home.bodiesArn);
+    const homeBucketArn = Fn.select(0, Fn.split('/', home.bodiesArn));
+    forwarder.allow(['s3:ListBucket'], homeBucketArn);
+    forwarder.allow(['s3:DeleteObject'], `${homeBucketArn}/${STANDBY_ERASURES_PREFIX}${region}/*`);
     bodies.connect(forwarder, NEEDS.forwarding.bodyBucket);
     queue.connectConsumer(forwarder, capacity.claim('forwarder'));
     if (hasOrder(config)) orderedQueue.addTrigger(forwarder, capacity.claim('forwarder'));

@@ -1,14 +1,13 @@
-import { randomBytes, randomUUID } from 'node:crypto';
-import { inflateRawSync } from 'node:zlib';
-import { GetObjectCommand, ListObjectsV2Command, PutObjectCommand } from '@aws-sdk/client-s3';
+import { randomUUID } from 'node:crypto';
+import { PutObjectCommand } from '@aws-sdk/client-s3';
 import { SendMessageCommand } from '@aws-sdk/client-sqs';
-import { BatchWriteItemCommand } from '@aws-sdk/client-dynamodb';
 import { expect, test } from '@jest/globals';
 import { publish as publishDirectly } from '../../client/publish.ts';
 import { jobRow } from '../../lambdas/jobs/store.ts';
 import { digestBody, encodeMessage, packBody } from '../../lambdas/platform/codec.ts';
 import { eventually, spawnCommand } from '../support/index.ts';
 import { useRig } from '../support/use-rig.ts';
+import { bodyOf, person, placesIn } from './places.ts';
 
 const rig = useRig({
   config: {
@@ -23,10 +22,7 @@ const rig = useRig({
   },
 });
 
-const BUCKETS = ['Storage/Bodies', 'Storage/DeadLetters'];
-const person = () => `${randomUUID()}@example.com`;
-const bodyOf = (email, fillerBytes = 0) =>
-  JSON.stringify({ who: { email, plan: 'gold' }, filler: randomBytes(fillerBytes).toString('base64') });
+const { objects, placesOf, namesOf, deleteRows } = placesIn(rig);
 const echo = (status) => (request) => ({
   status,
   headers: { location: `/${JSON.parse(request.body).who.email}` },
@@ -44,27 +40,6 @@ const subscribe = (id, type, settings = {}) =>
     retry: { delaysSeconds: [3600] },
     ...settings,
   });
-
-async function objects(path) {
-  const [s3, Bucket] = [rig.stack.s3(), rig.stack.bucketName(path)];
-  const { Contents = [] } = await s3.send(new ListObjectsV2Command({ Bucket }));
-  const read = async (Key) => (await s3.send(new GetObjectCommand({ Bucket, Key }))).Body.transformToString();
-  return Promise.all(Contents.map(async ({ Key }) => ({ Bucket, Key, Body: await read(Key) })));
-}
-
-/** The rows and objects that hold this text, in any of the forms in which a body is stored. */
-async function placesOf(text) {
-  const tables = ['Dedupe', 'Log', 'Control', 'Jobs', 'DeadLetterIndex'];
-  const rows = (await Promise.all(tables.map((table) => rig.rows(table)))).flat();
-  const inRow = (row) => `${JSON.stringify(row)}${row.deflated?.length ? inflateRawSync(row.deflated) : ''}`;
-  const inObject = ({ Body }) => Body + atob(JSON.parse(Body).bodyBase64 ?? '');
-  const stored = (await Promise.all(BUCKETS.map(objects))).flat();
-  return [
-    ...rows.filter((row) => inRow(row).includes(text)),
-    ...stored.filter((object) => inObject(object).includes(text)),
-  ];
-}
-const namesOf = async (text) => (await placesOf(text)).map(({ pk, Key }) => pk ?? Key);
 
 test('a viewer meets no masked value anywhere, and subscribers and operators get the original', async () => {
   const email = person();
@@ -308,14 +283,6 @@ test('a dead letter is erased when nothing but its own row leads to it', async (
   expect(await statusOf('DELETE', `events/${randomUUID()}`)).toBe(404);
   expect(await rig.stack.logs({ level: 'ERROR' })).toEqual([]);
 });
-
-async function deleteRows(table, isDeleted) {
-  for (const { pk, sk } of (await rig.rows(table)).filter(isDeleted)) {
-    const deletes = [{ DeleteRequest: { Key: { pk: { S: pk }, sk: { S: sk } } } }];
-    const RequestItems = { [rig.stack.tableName(`Storage/${table}`)]: deletes };
-    await rig.stack.dynamodb().send(new BatchWriteItemCommand({ RequestItems }));
-  }
-}
 
 test.each(['the request', 'a job'])(
   'copies that 0.1.0 made are found by %s, and erased with their original',

@@ -1,0 +1,113 @@
+import * as z from 'zod';
+import { DAY_MS, MINUTE_MS, QUEUE_RETENTION_DAYS } from '../contract/limits.ts';
+import { PUBLISHED_BODIES_PREFIX } from '../contract/publishers.ts';
+import type { DeadLetter } from '../contract/records.ts';
+import { publicationIn, uploadKeyIn } from '../dead-letters/publications.ts';
+import { defineJob, type JobDefinition, jobId } from '../jobs/definition.ts';
+import type { Jobs } from '../jobs/index.ts';
+import type { JobPlan } from '../jobs/store.ts';
+import { allFinished } from '../platform/batching.ts';
+import type { Queue } from '../platform/queue.ts';
+import type { EraserParts } from './eraser.ts';
+
+const NAME = { kind: 'remove-uploads' } as const;
+/** By then a publisher has queued the message for its upload. No Lambda function runs for longer. */
+const QUEUED_WITHIN_MS = 15 * MINUTE_MS;
+/** SQS's counts are estimates, so a queue is empty only if they stay at zero. The looks are a minute apart. */
+const EMPTY_LOOKS = 3;
+const UPLOADS_PER_PAGE = 50;
+/** Between S3's clock and ours. */
+const CLOCK_SKEW_MS = 5000;
+
+const stateSchema = z.object({
+  /** The uploads that were stored by this time are removed. */
+  at: z.number(),
+  step: z.enum(['queues', 'letters', 'uploads', 'done']),
+  emptyLooks: z.int().optional(),
+  scanned: z.object({ pk: z.string(), sk: z.string() }).optional(),
+  after: z.string().optional(),
+});
+type State = z.output<typeof stateSchema>;
+type Queues = readonly Pick<Queue, 'hasMessages'>[];
+
+export type EarlierUploadsParts = Pick<EraserParts, 'bodies' | 'erasures' | 'letters'> & Jobs;
+
+/**
+ * Version 0.1.0 kept no note of which upload from `publish()` was which event's. An event has its own copy of the
+ * payload, so only a publisher's message needs the upload. A stack's first erasure therefore has all uploads removed,
+ * once no message can need them. Its job then rests for good, to say that this is done.
+ */
+export class EarlierUploads {
+  private readonly parts: EarlierUploadsParts;
+
+  constructor(parts: EarlierUploadsParts) {
+    this.parts = parts;
+  }
+
+  /** False while some are left to the job. */
+  async removeAll(): Promise<boolean> {
+    const { bodies, jobs, jobStore } = this.parts;
+    const job = await jobStore.get(jobId(NAME));
+    if (job) return stateSchema.parse(job.state).step === 'done';
+    const at = Date.now();
+    const hasNone = (await bodies.keysUnder(PUBLISHED_BODIES_PREFIX, 1)).length === 0;
+    const plan: JobPlan<State> = hasNone
+      ? { state: { at, step: 'done' } }
+      : { state: { at, step: 'queues' }, dueAt: at + QUEUED_WITHIN_MS };
+    await jobs.replace(NAME, plan, undefined);
+    return hasNone;
+  }
+
+  /** `queues` are those that a publisher's message can be in. */
+  job(queues: Queues): JobDefinition {
+    return defineJob({
+      ...NAME,
+      state: stateSchema,
+      run: async ({ state: stored, lease }) => {
+        let state = stored.step === 'queues' ? await lookAt(queues, stored) : stored;
+        if (state.step === 'queues') return { state, dueAt: Date.now() + MINUTE_MS };
+        while (state.step !== 'done' && lease.mayContinue())
+          state = await (state.step === 'letters' ? this.spareLetters(state) : this.removeSome(state));
+        return { state, dueAt: state.step === 'done' ? undefined : Date.now() };
+      },
+    });
+  }
+
+  private async spareLetters({ at, scanned }: State): Promise<State> {
+    const { letters, last } = await this.parts.letters.scanMessages(scanned);
+    for (const letter of letters) await this.spare(letter);
+    return last ? { at, step: 'letters', scanned: { pk: last.pk, sk: last.sk } } : { at, step: 'uploads' };
+  }
+
+  /** That version's dead letters have no copy of the payload. Storing the upload again makes it too new to remove. */
+  private async spare(letter: DeadLetter): Promise<void> {
+    const { bodies, erasures, letters } = this.parts;
+    const { message, bodyBase64 } = (await letters.store.object(letter)) ?? {};
+    if (!message || bodyBase64 !== undefined) return;
+    const bodyKey = uploadKeyIn(bodies, message.text);
+    const publication = publicationIn(message.text, letter.createdAt);
+    if (
+      bodyKey &&
+      publication &&
+      (await erasures.mayHold(publication, { bodyKey }, letter.expiresAt + DAY_MS))
+    )
+      await bodies.renew(bodyKey);
+  }
+
+  private async removeSome({ at, after }: State): Promise<State> {
+    const { bodies } = this.parts;
+    const { objects, next } = await bodies.list(PUBLISHED_BODIES_PREFIX, UPLOADS_PER_PAGE, after);
+    await allFinished(
+      objects.filter(({ storedBy }) => storedBy <= at + CLOCK_SKEW_MS).map(({ key }) => bodies.erase(key)),
+    );
+    return { at, step: next === undefined ? 'done' : 'uploads', after: next };
+  }
+}
+
+/** A busy queue may never be empty, but it keeps no message past its retention. */
+async function lookAt(queues: Queues, { at, emptyLooks = 0 }: State): Promise<State> {
+  if (Date.now() > at + QUEUED_WITHIN_MS + QUEUE_RETENTION_DAYS * DAY_MS) return { at, step: 'letters' };
+  const isEmpty = !(await allFinished(queues.map((queue) => queue.hasMessages()))).includes(true);
+  const looks = isEmpty ? emptyLooks + 1 : 0;
+  return looks < EMPTY_LOOKS ? { at, step: 'queues', emptyLooks: looks } : { at, step: 'letters' };
+}

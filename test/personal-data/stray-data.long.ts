@@ -1,0 +1,306 @@
+import { randomUUID } from 'node:crypto';
+import { ListObjectsV2Command, PutObjectCommand } from '@aws-sdk/client-s3';
+import { SendMessageCommand } from '@aws-sdk/client-sqs';
+import { afterEach, describe, expect, test } from '@jest/globals';
+import { publish } from '../../client/publish.ts';
+import { digestBody } from '../../lambdas/platform/codec.ts';
+import { eventually } from '../support/index.ts';
+import { useRig } from '../support/use-rig.ts';
+import { bodyOf, person, placesIn } from './places.ts';
+
+const STANDBY = 'us-east-1';
+const DAY = 86_400;
+
+const rig = useRig({
+  app: (url) => ['test/personal-data/app.ts', url],
+});
+const { objects, placesOf, namesOf, deleteRows } = placesIn(rig);
+afterEach(() => rig.stack.clearFaults());
+
+const put = (Key, Body, path = 'Storage/Bodies', region = undefined) =>
+  rig.stack.s3(region).send(new PutObjectCommand({ Bucket: rig.stack.bucketName(path), Key, Body }));
+const uploadsOf = async (text) => (await namesOf(text)).filter((name) => name.startsWith('published/'));
+const isGone = (email, stepSeconds) =>
+  rig.passTimeUntil(async () => expect(await namesOf(email)).toEqual([]), stepSeconds);
+
+const published = async (event, sqs = rig.stack.sqs()) => {
+  const [queueUrl, bucket] = [rig.stack.queueUrl('Publishers/Queue'), rig.stack.bucketName('Storage/Bodies')];
+  return (await publish({ type: 'big', ...event }, { queueUrl, bucket, sqs, s3: rig.stack.s3() })).id;
+};
+
+/** Moves the clock a minute at a time, with the ticks that run the jobs that are due. */
+async function passMinutes(count) {
+  for (let minute = 0; minute < count; minute++) {
+    await rig.stack.advanceClock(61);
+    await rig.api.post('tick');
+    await rig.stack.settled();
+  }
+}
+
+describe('what 0.1.0 left of an upload from publish()', () => {
+  /** An event and its resend, as that version stored them: nothing says that the two uploads are theirs. */
+  async function earlierEvent(payloadJson) {
+    const event = { payloadJson, idempotencyKey: randomUUID() };
+    const id = await published(event);
+    await published(event);
+    await rig.stack.settled();
+    const row = (await rig.rows('Log', 'event#')).find((each) => each.id === id);
+    await rig.putRows('Log', [{ ...row, uploadKey: undefined }]);
+    await deleteRows('Log', ({ pk }) => pk === `holding#${id}`);
+    await deleteRows('Jobs', ({ pk }) => ['note-copies', 'remove-uploads'].includes(pk));
+    return id;
+  }
+
+  /** That version's dead letter of a publisher's message has no holding, and no copy of its payload. */
+  async function earlierLetter(payloadJson) {
+    const QueueUrl = rig.stack.queueUrl('Queues/DeadLetters');
+    const StringValue = rig.stack.resource('Publishers/Queue', 'AWS::SQS::Queue').arn;
+    const MessageAttributes = { queueArn: { DataType: 'String', StringValue } };
+    const send = ({ input }) =>
+      rig.stack.sqs().send(new SendMessageCommand({ ...input, QueueUrl, MessageAttributes }));
+    const id = await published({ payloadJson }, { send });
+    await rig.stack.settled();
+    const [{ holding }] = await rig.rows('Log', `holding#${id}`);
+    const [row] = await rig.deadLetters({ id: holding.letterId });
+    const object = await rig.deadLetterObject(row);
+    const message = { ...object.message, publishedAt: undefined };
+    await put(
+      row.objectKey,
+      JSON.stringify({ ...object, message, bodyBase64: undefined }),
+      'Storage/DeadLetters',
+    );
+    await deleteRows('Log', ({ pk }) => pk === `holding#${id}`);
+    return { id, letterId: row.id };
+  }
+
+  test('is removed, but not while a queued event or a dead letter with the same payload needs its own', async () => {
+    const email = person();
+    const payloadJson = bodyOf(email, 300_000);
+    const letter = await earlierLetter(payloadJson);
+    const id = await earlierEvent(payloadJson);
+    const held = { function: 'Router', action: 'ReceiveMessage', resource: 'Publishers/Queue', poller: true };
+    const fault = await rig.stack.addFault({ ...held, effect: 'fail-before' });
+    const queued = await published({ payloadJson });
+
+    expect(await rig.api.delete(`events/${id}`)).toMatchObject({ finished: false });
+    const looks = () =>
+      rig.stack.calls({
+        function: 'JobWorker',
+        action: 'GetQueueAttributes',
+        resource: 'Publishers/Queue',
+        poller: false,
+      });
+    await eventually(
+      async () => {
+        await rig.stack.advanceClock(300);
+        await rig.api.post('tick');
+        return (await looks()).length > 4;
+      },
+      { intervalMs: 300 },
+    );
+    expect(await uploadsOf(email)).toHaveLength(4);
+
+    await fault.remove();
+    await eventually(() => rig.received('big', queued).length > 0);
+    await passMinutes(5);
+    expect(await uploadsOf(email)).toHaveLength(1);
+    await rig.api.post(`dead-letters/${letter.letterId}/replay`, {});
+    await rig.stack.settled();
+    for (const each of [queued, letter.id]) {
+      expect(rig.received('big', each).map(({ body }) => String(body) === payloadJson)).toEqual([true]);
+      expect(await rig.api.delete(`events/${each}`)).toMatchObject({ finished: true });
+    }
+    expect(await namesOf(email)).toEqual([]);
+  });
+
+  test('is removed although the queue is never seen empty, once no message can be that old', async () => {
+    const email = person();
+    const id = await earlierEvent(bodyOf(email, 300_000));
+    await rig.stack.addFault({
+      function: 'JobWorker',
+      action: 'GetQueueAttributes',
+      poller: false,
+      effect: 'fail-before',
+    });
+    await rig.api.delete(`events/${id}`);
+    await rig.pass(13 * DAY);
+    await passMinutes(4);
+    expect(await uploadsOf(email)).toHaveLength(2);
+    await rig.pass(DAY + 3600);
+    await passMinutes(10);
+    expect(await namesOf(email)).toEqual([]);
+  });
+
+  test('is erased with the dead letter of its message, by the id that publish() gave', async () => {
+    const email = person();
+    const { id, letterId } = await earlierLetter(bodyOf(email, 300_000));
+    await deleteRows('Jobs', ({ pk }) => pk === 'note-copies');
+    await rig.api.delete(`events/${id}`);
+    expect(await namesOf(email)).toEqual([]);
+    expect(await rig.api.get(`dead-letters/${letterId}`)).toMatchObject({ status: 'discarded' });
+  });
+});
+
+test.each(['events', 'tenants'])("a resend's upload is erased at once with its %s", async (kind) => {
+  const [email, tenant] = [person(), `resending-${kind}`];
+  const event = { tenant, payloadJson: bodyOf(email, 300_000), idempotencyKey: 'twice' };
+  const id = await published(event);
+  await published(event);
+  await rig.stack.settled();
+  expect(await uploadsOf(email)).toHaveLength(2);
+  await rig.api.delete(`${kind}/${kind === 'events' ? id : tenant}`);
+  await rig.stack.settled();
+  expect(await namesOf(email)).toEqual([]);
+});
+
+test("bodies that no row names are erased at home and in a standby, and a later event's stay", async () => {
+  const email = person();
+  const body = bodyOf(email, 100_000);
+  const id = await rig.send('big', { door: 'standby', body });
+  await rig.stack.settled();
+  const inStandby = async () => {
+    const listing = new ListObjectsV2Command({ Bucket: rig.stack.bucketName(`${STANDBY}/Bodies`) });
+    return ((await rig.stack.s3(STANDBY).send(listing)).Contents ?? []).map(({ Key }) => Key).sort();
+  };
+  // Version 0.1.0 forwarded a body and left it under this key. A resend may have had another body.
+  const [left, bystander, later] = [
+    `${id}/${digestBody(Buffer.from(body)).sha256}`,
+    `${randomUUID()}/a`,
+    `${id}/b`,
+  ];
+  for (const key of [left, bystander]) await put(key, body, `${STANDBY}/Bodies`, STANDBY);
+  await put(`${id}/resent`, bodyOf(email, 100_001));
+  await rig.pass(2);
+
+  const fault = await rig.stack.addFault({
+    function: 'Forwarder',
+    action: 'DeleteObject',
+    region: STANDBY,
+    effect: 'fail-before',
+  });
+  await rig.api.delete(`events/${id}`);
+  expect(await namesOf(email)).toEqual([]);
+  await put(later, '{}', `${STANDBY}/Bodies`, STANDBY);
+  await rig.stack.setDown('eventbridge', false);
+  await rig.passTimeUntil(async () => (await rig.stack.logs({ message: 'erasure put off' })).length > 0, 30);
+  await fault.remove();
+  await rig.passTimeUntil(async () => expect(await inStandby()).toEqual([bystander, later].sort()), 30);
+  await rig.passTimeUntil(
+    async () => (await objects('Storage/Bodies')).every(({ Key }) => !Key.startsWith('erasures/')),
+    30,
+  );
+  await rig.stack.setDown('eventbridge');
+});
+
+describe('an ephemeral event', () => {
+  const ephemeral = (tenant, email, fillerBytes = 0) =>
+    published({ type: 'brief', tenant, payloadJson: bodyOf(email, fillerBytes) });
+  const stored = async (id) => (await rig.rows('Dedupe', 'latest#')).filter(({ event }) => event?.id === id);
+  const publishes = async () =>
+    (await rig.stack.calls({ function: 'Router', service: 'sns', region: STANDBY })).length;
+
+  test('leaves the table once it is published, even if the router dies just then', async () => {
+    const ids = [await ephemeral(undefined, person()), await ephemeral('brief', person())];
+    await rig.stack.settled();
+    for (const id of ids) expect(await stored(id)).toHaveLength(1);
+    await rig.pass(61);
+    for (const id of ids) expect(await stored(id)).toEqual([]);
+
+    const id = await ephemeral('brief', person());
+    await rig.stack.settled();
+    const fault = await rig.stack.addFault({
+      service: 'sns',
+      region: STANDBY,
+      effect: 'kill-after',
+      times: 1,
+    });
+    await rig.passTimeUntil(async () => expect(await stored(id)).toEqual([]), 61);
+    expect(await fault.hits()).toBe(1);
+  });
+
+  test('is not published once its tenant is erased', async () => {
+    const id = await ephemeral('leaving', person());
+    await rig.stack.settled();
+    const before = await publishes();
+    await rig.api.delete('tenants/leaving');
+    await rig.pass(61);
+    expect([await publishes(), await stored(id)]).toEqual([before, []]);
+    await ephemeral('leaving', person());
+    await rig.stack.settled();
+    await rig.pass(61);
+    expect(await publishes()).toBe(before + 1);
+  });
+
+  test.each(['events', 'tenants'])('that is large leaves the bucket with its %s', async (kind) => {
+    const [email, tenant] = [person(), `brief-${kind}`];
+    const id = await ephemeral(tenant, email, 300_000);
+    await rig.stack.settled();
+    await rig.pass(61);
+    expect(await namesOf(email)).toHaveLength(2);
+    await rig.api.delete(`${kind}/${kind === 'events' ? id : tenant}`);
+    await isGone(email, 1);
+  });
+});
+
+describe('erasing a tenant', () => {
+  const subscribe = (tenant) =>
+    rig.api.post('subscriptions', {
+      id: tenant,
+      tenant,
+      url: `${rig.subscriber.url}/${tenant}`,
+      sources: ['app'],
+    });
+
+  test('removes an event that has expired and is not deleted yet', async () => {
+    const email = person();
+    const id = await published({ tenant: 'expired', payloadJson: bodyOf(email) });
+    await rig.stack.settled();
+    // The emulator would delete a row whose ttl has passed at once. DynamoDB takes days.
+    const [row] = await placesOf(email);
+    await rig.putRows('Log', [{ ...row, expiresAt: rig.stack.now() - 1 }]);
+    expect((await rig.api.call('GET', `events/${id}`)).status).toBe(404);
+    await rig.api.delete('tenants/expired');
+    await isGone(email, 1);
+  });
+
+  test('removes the copies of an event that has left the log', async () => {
+    const email = person();
+    await subscribe('lapsed');
+    await rig.api.post('subscriptions/lapsed/pause');
+    const id = await published({ tenant: 'lapsed', payloadJson: bodyOf(email, 100_000) });
+    await rig.stack.settled();
+    await rig.api.post(`events/${id}/replay`, { subscription: 'lapsed' });
+    await rig.stack.settled();
+    await deleteRows('Log', ({ pk, sk }) => /^(tenant-)?event#/.test(pk) && sk.endsWith(id));
+    await deleteRows('Dedupe', ({ pk }) => pk === id);
+    const copies = async () => (await namesOf(email)).filter((name) => !name.startsWith(id));
+    expect(await copies()).not.toEqual([]);
+    await rig.api.delete('tenants/lapsed');
+    await rig.passTimeUntil(async () => expect(await copies()).toEqual([]), 1);
+  });
+
+  test("removes the stored answers that quote its schedules, and no other tenant's", async () => {
+    const runAt = rig.inSeconds(3e7);
+    const create = (tenant) =>
+      rig.api.call(
+        'POST',
+        'schedules',
+        { subscription: tenant, type: 'due', runAt, payload: { of: tenant } },
+        { 'idempotency-key': tenant },
+      );
+    const answers = async () => (await rig.rows('Control', 'answer#')).filter(({ answer }) => answer).length;
+    for (const tenant of ['quoted', 'unquoted']) {
+      await subscribe(tenant);
+      await create(tenant);
+    }
+    const before = await answers();
+    await rig.api.delete('tenants/quoted');
+    await rig.stack.settled();
+    expect(await create('quoted')).toMatchObject({
+      status: 409,
+      json: { message: expect.stringContaining('erased') },
+    });
+    expect(await create('unquoted')).toMatchObject({ status: 201, json: { payload: { of: 'unquoted' } } });
+    expect(await answers()).toBe(before - 1);
+  });
+});
