@@ -55,7 +55,7 @@ export const handler = consumer<JobMessage>({
       reconciling.job,
       ...notices,
       ...erasure.definitions,
-      createUploadRemoval(erasure.eventErasure),
+      createUploadRemoval(erasure.earlierUploads),
     ],
     chores: [lineMending.chore, reconciling.chore, () => subscriptions.subscriptions.takeConfiguredIds()],
   }),

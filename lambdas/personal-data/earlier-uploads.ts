@@ -1,14 +1,15 @@
 import * as z from 'zod';
 import { DAY_MS, MINUTE_MS, QUEUE_RETENTION_DAYS } from '../contract/limits.ts';
+import type { HookEvent } from '../contract/messages.ts';
 import { PUBLISHED_BODIES_PREFIX } from '../contract/publishers.ts';
 import type { DeadLetter } from '../contract/records.ts';
 import { publicationIn, uploadKeyIn } from '../dead-letters/publications.ts';
 import { defineJob, type JobDefinition, jobId } from '../jobs/definition.ts';
 import type { Jobs } from '../jobs/index.ts';
-import type { JobPlan } from '../jobs/store.ts';
 import { allFinished } from '../platform/batching.ts';
+import { asciiJson } from '../platform/codec.ts';
 import type { Queue } from '../platform/queue.ts';
-import type { EraserParts } from './eraser.ts';
+import type { EraserParts, Erasure } from './eraser.ts';
 
 const NAME = { kind: 'remove-uploads' } as const;
 /** By then a publisher has queued the message for its upload. No Lambda function runs for longer. */
@@ -18,6 +19,11 @@ const EMPTY_LOOKS = 3;
 const UPLOADS_PER_PAGE = 50;
 /** Between S3's clock and ours. */
 const CLOCK_SKEW_MS = 5000;
+
+/** Version 0.1.0 uploaded the payload of a message that was longer than this. */
+const MAX_MESSAGE_LENGTH = 256 * 1024;
+/** In a message, one byte of a payload takes at most this many characters. */
+const MAX_ESCAPED_LENGTH = 6;
 
 const stateSchema = z.object({
   /** The uploads that were stored by this time are removed. */
@@ -32,10 +38,26 @@ type Queues = readonly Pick<Queue, 'hasMessages'>[];
 
 export type EarlierUploadsParts = Pick<EraserParts, 'bodies' | 'erasures' | 'letters'> & Jobs;
 
+type Head = Omit<HookEvent, 'body'> & { readonly body: { readonly size: number } };
+type ReadBody = () => Promise<Buffer | undefined>;
+
+/** Later versions name an event's upload, and a standby takes a payload without one. */
+async function hasUnnamedUpload(event: Head, readBody: ReadBody): Promise<boolean> {
+  const { door, uploadKey, region, type, senderId: idempotencyKey, body } = event;
+  if (door !== 'publisher' || uploadKey !== undefined || region !== process.env.AWS_REGION) return false;
+  if (body.size > MAX_MESSAGE_LENGTH) return true;
+  if (body.size < MAX_MESSAGE_LENGTH / (MAX_ESCAPED_LENGTH + 1)) return false;
+  const payload = (await readBody())?.toString();
+  // An id is as long as the message's nonce was.
+  const message = { v: 1, kind: 'publish', type, idempotencyKey, nonce: event.id, payload };
+  return asciiJson(message).length > MAX_MESSAGE_LENGTH;
+}
+
 /**
- * Version 0.1.0 kept no note of which upload from `publish()` was which event's. An event has its own copy of the
- * payload, so only a publisher's message needs the upload. A stack's first erasure therefore has all uploads removed,
- * once no message can need them. Its job then rests for good, to say that this is done.
+ * Version 0.1.0 kept no note of which upload from `publish()` was which event's. Size and digest don't tell, because
+ * a queued event may have the same payload. But an event has its own copy, so only a publisher's message needs an
+ * upload. Erasing such an event therefore has all uploads removed, once no message can need them. The job then rests,
+ * to say how far it got.
  */
 export class EarlierUploads {
   private readonly parts: EarlierUploadsParts;
@@ -44,18 +66,27 @@ export class EarlierUploads {
     this.parts = parts;
   }
 
-  /** False while some are left to the job. */
-  async removeAll(): Promise<boolean> {
-    const { bodies, jobs, jobStore } = this.parts;
+  /** Starts the job if the event needs it. Call this before its body goes. */
+  async removeFor(event: Head, readBody: ReadBody): Promise<void> {
+    if (!(await hasUnnamedUpload(event, readBody))) return;
+    const { erasures, jobs, jobStore } = this.parts;
+    const { receivedAt } = event;
+    await erasures.note(event, { uploadedBy: receivedAt }, Date.now() + QUEUE_RETENTION_DAYS * DAY_MS);
+    for (;;) {
+      const job = await jobStore.get(jobId(NAME));
+      if (job && stateSchema.parse(job.state).at >= receivedAt) return;
+      const at = Math.max(Date.now(), receivedAt);
+      const state: State = { at, step: 'queues' };
+      if (await jobs.replace(NAME, { state, dueAt: at + QUEUED_WITHIN_MS }, job)) return;
+    }
+  }
+
+  /** False while an erased event's upload is left to the job. */
+  async areGone({ eventId, at }: Erasure): Promise<boolean> {
+    const { erasures, jobStore } = this.parts;
+    if (!(await erasures.holdings(eventId, at)).some((holding) => 'uploadedBy' in holding)) return true;
     const job = await jobStore.get(jobId(NAME));
-    if (job) return stateSchema.parse(job.state).step === 'done';
-    const at = Date.now();
-    const hasNone = (await bodies.keysUnder(PUBLISHED_BODIES_PREFIX, 1)).length === 0;
-    const plan: JobPlan<State> = hasNone
-      ? { state: { at, step: 'done' } }
-      : { state: { at, step: 'queues' }, dueAt: at + QUEUED_WITHIN_MS };
-    await jobs.replace(NAME, plan, undefined);
-    return hasNone;
+    return job !== undefined && stateSchema.parse(job.state).step === 'done';
   }
 
   /** `queues` are those that a publisher's message can be in. */

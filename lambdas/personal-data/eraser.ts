@@ -14,6 +14,7 @@ import { allFinished } from '../platform/batching.ts';
 import type { BodyStore } from '../platform/bodies.ts';
 import type { ErasureStore } from '../platform/erasure-store.ts';
 import { ROWS_PER_PAGE } from '../platform/merged-page.ts';
+import type { EarlierUploads } from './earlier-uploads.ts';
 
 const RECORDS_PER_PAGE = 200;
 const AT_ONCE = 20;
@@ -27,6 +28,7 @@ export interface EraserParts {
   readonly backlog: BacklogStore;
   readonly backlogs: Backlogs;
   readonly letters: DeadLetterErasure;
+  readonly earlierUploads: Pick<EarlierUploads, 'removeFor' | 'areGone'>;
   readonly answers: { erase(row: RowKey, changeId: string): Promise<void> };
 }
 
@@ -106,13 +108,15 @@ export class Eraser {
 
   /** Empties a dead letter, unless it is of a later event with the same id. Gives the copy that it was replayed as. */
   async letter({ eventId, at }: Erasure, id: string): Promise<string[]> {
-    const { letters, bodies } = this.parts;
+    const { letters, bodies, earlierUploads } = this.parts;
     const letter = await letters.store.get(id);
     if (!letter) return [];
     const object = await letters.store.object(letter);
-    const { event, delivery, message } = object ?? {};
+    const { event, delivery, message, bodyBase64 = '' } = object ?? {};
     const receivedAt = event?.receivedAt ?? message?.publishedAt ?? letter.createdAt;
     if (letter.erasedAt === undefined && receivedAt > at) return [];
+    if (event)
+      await earlierUploads.removeFor(event, () => Promise.resolve(Buffer.from(bodyBase64, 'base64')));
     // An event that was never logged has no row that leads to its body in the bucket.
     if (event && !delivery && event.body.size > MAX_INLINE_MESSAGE_BYTES / 2) {
       const key = (message && bodies.keyIn(message.text)) ?? bodyKeyOf(event.id, event.body);
@@ -127,7 +131,11 @@ export class Eraser {
 
   /** Undefined if the row is gone, or is of a later event with the same id. */
   private row(key: RowKey): Promise<LoggedEvent | undefined> {
-    return this.parts.eventLog.scrub(key, (event) => this.parts.bodies.eraseOf(event));
+    const { eventLog, bodies, earlierUploads } = this.parts;
+    return eventLog.scrub(key, async (event) => {
+      await earlierUploads.removeFor(event, () => bodies.readIfIntact(event.body));
+      await bodies.eraseOf(event);
+    });
   }
 
   private async delivery(erasure: Erasure, record: DeliveryRecord): Promise<string[]> {

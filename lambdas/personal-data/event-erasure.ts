@@ -7,7 +7,6 @@ import type { RowKey } from '../contract/messages.ts';
 import { defineJob, type JobDefinition, jobId, type JobName } from '../jobs/definition.ts';
 import { notFound } from '../platform/errors.ts';
 import { EarlierCopies, type EarlierCopiesParts } from './earlier-copies.ts';
-import { EarlierUploads } from './earlier-uploads.ts';
 import { Eraser, type EraserParts, type Erasure } from './eraser.ts';
 import { askStandbys } from './standby-bodies.ts';
 
@@ -46,7 +45,6 @@ const jobName = ({ eventId, at }: Erasure): JobName => ({ kind: 'erase-event', s
 /** Erases single events: at once as far as a request's time allows, and the rest as a job. */
 export class EventErasure {
   readonly earlierCopies: EarlierCopies;
-  readonly earlierUploads: EarlierUploads;
   private readonly parts: EventErasureParts;
   private readonly eraser: Eraser;
 
@@ -54,7 +52,6 @@ export class EventErasure {
     this.parts = parts;
     this.eraser = new Eraser(parts);
     this.earlierCopies = new EarlierCopies(parts, (id) => this.eraseCopy(id));
-    this.earlierUploads = new EarlierUploads(parts);
   }
 
   async erase(eventId: string): Promise<ErasedEvent> {
@@ -63,9 +60,9 @@ export class EventErasure {
     const deadline = Date.now() + REQUEST_BUDGET_MS;
     const mayContinue = (): boolean => Date.now() < deadline;
     if (!(await this.mayExist(eventId, mayContinue))) throw notFound('event', eventId);
-    const hasNoUploads = await this.earlierUploads.removeAll();
     const erasure = await this.begin(eventId);
     const finished = await this.eraseNow(erasure, mayContinue, new Set());
+    const hasNoUploads = await this.parts.earlierUploads.areGone(erasure);
     return { id: eventId, erasedAt: isoTime(erasure.at), finished: finished && hasAllCopies && hasNoUploads };
   }
 
@@ -176,9 +173,11 @@ export class EventErasure {
     { step, after, scanned }: Pass,
   ): Promise<{ copies: string[]; next?: Pass }> {
     switch (step) {
-      case 'holdings':
+      case 'holdings': {
+        const copies = await this.eraser.holdings(erasure);
         await this.strayBodies(erasure);
-        return { copies: await this.eraser.holdings(erasure), next: { step: 'deliveries' } };
+        return { copies, next: { step: 'deliveries' } };
+      }
       case 'deliveries': {
         const { copies, next } = await this.eraser.deliveries(erasure, after);
         return { copies, next: next === undefined ? { step: 'letters' } : { step, after: next } };

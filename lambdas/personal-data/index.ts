@@ -7,6 +7,7 @@ import { ErasureStore } from '../platform/erasure-store.ts';
 import { Queue } from '../platform/queue.ts';
 import type { Granted } from '../platform/resources.ts';
 import type { Table } from '../platform/table.ts';
+import { EarlierUploads } from './earlier-uploads.ts';
 import { EventErasure } from './event-erasure.ts';
 import { TenantErasure, type TenantErasureParts } from './tenant-erasure.ts';
 
@@ -31,7 +32,7 @@ class ReplicatedErasures extends ErasureStore {
 }
 
 /** Only the job worker is told of these queues. */
-export function createUploadRemoval({ earlierUploads }: EventErasure): JobDefinition {
+export function createUploadRemoval(earlierUploads: EarlierUploads): JobDefinition {
   const sqs = sqsClient();
   const arns = requiredEnv('UPLOAD_QUEUE_ARNS').split(',');
   return earlierUploads.job(arns.map((arn) => Queue.fromArn(sqs, arn)));
@@ -39,14 +40,21 @@ export function createUploadRemoval({ earlierUploads }: EventErasure): JobDefini
 
 export function createErasure(
   { logTable, controlTable, deadLetterTable, deadLetterBucket }: Granted<'erasure'>,
-  given: Omit<TenantErasureParts, 'letters' | 'eventErasure'> & { config: WorkerConfig },
-): { eventErasure: EventErasure; tenantErasure: TenantErasure; definitions: JobDefinition[] } {
+  given: Omit<TenantErasureParts, 'letters' | 'earlierUploads' | 'eventErasure'> & { config: WorkerConfig },
+): {
+  eventErasure: EventErasure;
+  tenantErasure: TenantErasure;
+  earlierUploads: EarlierUploads;
+  definitions: JobDefinition[];
+} {
   const erasures = given.config.standby.deliver
     ? new ReplicatedErasures(logTable, controlTable)
     : given.erasures;
-  const parts = { ...given, erasures, letters: new DeadLetterErasure(deadLetterTable, deadLetterBucket) };
+  const letters = new DeadLetterErasure(deadLetterTable, deadLetterBucket);
+  const earlierUploads = new EarlierUploads({ ...given, letters });
+  const parts = { ...given, erasures, letters, earlierUploads };
   const eventErasure = new EventErasure(parts);
   const tenantErasure = new TenantErasure({ ...parts, eventErasure });
   const definitions = [eventErasure, eventErasure.earlierCopies, tenantErasure].map((each) => each.job());
-  return { eventErasure, tenantErasure, definitions };
+  return { eventErasure, tenantErasure, earlierUploads, definitions };
 }

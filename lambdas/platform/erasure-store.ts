@@ -9,6 +9,8 @@ export type Holding =
   | { readonly eventRow: RowKey }
   | { readonly letterId: string; readonly objectKey: string }
   | { readonly bodyKey: string }
+  /** An upload from `publish()` whose key is not known. */
+  | { readonly uploadedBy: number }
   /** The stored answer to a change of a tenant's, under the change's id. */
   | { readonly answerRow: RowKey }
   /** A replayed or edited copy, which is an event of its own. */
@@ -28,6 +30,7 @@ const tenantHoldingsPartitionKey = (tenant: string): string => `tenant-holding#$
 function nameOf(holding: Holding): string {
   if ('eventRow' in holding) return `${holding.eventRow.pk}#${holding.eventRow.sk}`;
   if ('answerRow' in holding) return holding.answerRow.pk;
+  if ('uploadedBy' in holding) return `upload#${holding.uploadedBy}`;
   if ('bodyKey' in holding) return holding.bodyKey;
   return 'copyId' in holding ? holding.copyId : holding.objectKey;
 }

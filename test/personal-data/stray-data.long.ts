@@ -47,7 +47,6 @@ describe('what 0.1.0 left of an upload from publish()', () => {
     const row = (await rig.rows('Log', 'event#')).find((each) => each.id === id);
     await rig.putRows('Log', [{ ...row, uploadKey: undefined }]);
     await deleteRows('Log', ({ pk }) => pk === `holding#${id}`);
-    await deleteRows('Jobs', ({ pk }) => ['note-copies', 'remove-uploads'].includes(pk));
     return id;
   }
 
@@ -73,16 +72,30 @@ describe('what 0.1.0 left of an upload from publish()', () => {
     return { id, letterId: row.id };
   }
 
+  test('is not looked for when this version stored the event, whatever its size', async () => {
+    const ids = [];
+    for (const filler of [0, 150_000, 300_000])
+      ids.push(await published({ payloadJson: bodyOf(person(), filler) }));
+    await published({ payloadJson: bodyOf(person(), 300_000) });
+    await rig.stack.settled();
+    for (const id of ids) await rig.api.post(`events/${id}/replay`, {});
+    await rig.stack.settled();
+    for (const id of ids) expect(await rig.api.delete(`events/${id}`)).toMatchObject({ finished: true });
+    expect(await rig.rows('Jobs', 'remove-uploads')).toEqual([]);
+  });
+
   test('is removed, but not while a queued event or a dead letter with the same payload needs its own', async () => {
     const email = person();
     const payloadJson = bodyOf(email, 300_000);
     const letter = await earlierLetter(payloadJson);
+    const other = await published({ payloadJson: '{}' });
     const id = await earlierEvent(payloadJson);
     const held = { function: 'Router', action: 'ReceiveMessage', resource: 'Publishers/Queue', poller: true };
     const fault = await rig.stack.addFault({ ...held, effect: 'fail-before' });
     const queued = await published({ payloadJson });
 
-    expect(await rig.api.delete(`events/${id}`)).toMatchObject({ finished: false });
+    const finished = async (each) => (await rig.api.delete(`events/${each}`)).finished;
+    expect([await finished(id), await finished(id), await finished(other)]).toEqual([false, false, true]);
     const looks = () =>
       rig.stack.calls({
         function: 'JobWorker',
@@ -104,6 +117,7 @@ describe('what 0.1.0 left of an upload from publish()', () => {
     await eventually(() => rig.received('big', queued).length > 0);
     await passMinutes(5);
     expect(await uploadsOf(email)).toHaveLength(1);
+    expect(await finished(id)).toBe(true);
     await rig.api.post(`dead-letters/${letter.letterId}/replay`, {});
     await rig.stack.settled();
     for (const each of [queued, letter.id]) {
@@ -111,6 +125,18 @@ describe('what 0.1.0 left of an upload from publish()', () => {
       expect(await rig.api.delete(`events/${each}`)).toMatchObject({ finished: true });
     }
     expect(await namesOf(email)).toEqual([]);
+  });
+
+  test('is removed again after a rollback, also if only its escapes made the payload too large', async () => {
+    for (const filler of ['é'.repeat(50_000), 'e'.repeat(300_000)]) {
+      const email = person();
+      const id = await earlierEvent(JSON.stringify({ email, filler }));
+      expect(await rig.api.delete(`events/${id}`)).toMatchObject({ finished: false });
+      expect(await uploadsOf(email)).toHaveLength(2);
+      await rig.pass(15 * 60);
+      await passMinutes(4);
+      expect(await namesOf(email)).toEqual([]);
+    }
   });
 
   test('is removed although the queue is never seen empty, once no message can be that old', async () => {
