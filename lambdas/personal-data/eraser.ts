@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { MAX_INLINE_MESSAGE_BYTES } from '../contract/limits.ts';
+import { MAX_INLINE_MESSAGE_BYTES, MINUTE_MS } from '../contract/limits.ts';
 import type { RowKey } from '../contract/messages.ts';
 import type { DeliveryRecord } from '../contract/records.ts';
 import { uploadKeyIn } from '../dead-letters/publications.ts';
@@ -78,7 +78,8 @@ export class Eraser {
     await dedupe.keepClaim(eventId, at);
 
     const copies = await eachOf(holdings, async (holding) => {
-      if ('bodyKey' in holding) await this.parts.bodies.erase(holding.bodyKey);
+      // An ephemeral event's body may have been stored while the mark was being written.
+      if ('bodyKey' in holding) await this.body(holding.bodyKey, { eventId, at: at + MINUTE_MS });
       if ('answerRow' in holding) await this.parts.answers.erase(holding.answerRow, eventId);
       if (!('letterId' in holding)) return 'copyId' in holding ? [holding.copyId] : [];
       const replayedAs = await this.letter(erasure, holding.letterId);
@@ -120,7 +121,8 @@ export class Eraser {
     // An event that was never logged has no row that leads to its body in the bucket.
     if (event && !delivery && event.body.size > MAX_INLINE_MESSAGE_BYTES / 2) {
       const key = (message && bodies.keyIn(message.text)) ?? bodyKeyOf(event.id, event.body);
-      await bodies.erase(key, event.uploadKey);
+      await this.body(key, { eventId, at });
+      await bodies.erase(event.uploadKey);
     }
     // What publish() queued may have its payload there too.
     if (!event && message) await bodies.erase(uploadKeyIn(bodies, message.text));
@@ -134,8 +136,19 @@ export class Eraser {
     const { eventLog, bodies, earlierUploads } = this.parts;
     return eventLog.scrub(key, async (event) => {
       await earlierUploads.removeFor(event, () => bodies.readIfIntact(event.body));
-      await bodies.eraseOf(event);
+      const { id: eventId, body, uploadKey } = event;
+      if (!('s3' in body)) return bodies.erase(uploadKey);
+      const { expiresAt = 0, erasedAt: at = 0 } = (await eventLog.get(key)) ?? {};
+      // Until it expires, whatever writes its body again is taken for a resend.
+      await (expiresAt > Date.now() ? bodies.erase(body.s3.key) : this.body(body.s3.key, { eventId, at }));
+      await bodies.erase(uploadKey);
     });
+  }
+
+  /** A later event with the same id and body has the same key, and has written it since the erasure. */
+  private body(key: string, { eventId, at }: Erasure): Promise<void> {
+    const { bodies } = this.parts;
+    return key.startsWith(`${eventId}/`) ? bodies.eraseUnlessNewer(key, at) : bodies.erase(key);
   }
 
   private async delivery(erasure: Erasure, record: DeliveryRecord): Promise<string[]> {

@@ -14,6 +14,7 @@ import { digestBody, unpackBody, UnreadableMessageError } from './codec.ts';
 import { eraseObject } from './erase-object.ts';
 
 const KEYS_PER_PAGE = 1000;
+const TIME_STEP_MS = 1000;
 
 export interface Bucket {
   readonly s3: S3Client;
@@ -101,7 +102,7 @@ export class BodyStore {
     const { Contents = [], IsTruncated } = await this.own.s3.send(command);
     const objects = Contents.map(({ Key = '', LastModified = new Date() }) => ({
       key: Key,
-      storedBy: LastModified.getTime() + 1000,
+      storedBy: LastModified.getTime() + TIME_STEP_MS,
     }));
     return { objects, next: IsTruncated ? (objects.at(-1)?.key ?? StartAfter ?? Prefix) : undefined };
   }
@@ -114,6 +115,12 @@ export class BodyStore {
       await this.erase(...objects.filter(({ storedBy }) => storedBy <= at).map(({ key }) => key));
       after = next;
     } while (after !== undefined);
+  }
+
+  /** Erases an object, unless it was written again after this time. */
+  async eraseUnlessNewer(key: string, at: number): Promise<void> {
+    const [object] = (await this.list(key, 1)).objects;
+    if (object?.key !== key || object.storedBy - TIME_STEP_MS <= at) await this.erase(key);
   }
 
   /** Deletes what this bucket holds of an event. */

@@ -3,7 +3,7 @@ import { ListObjectsV2Command, PutObjectCommand } from '@aws-sdk/client-s3';
 import { SendMessageCommand } from '@aws-sdk/client-sqs';
 import { afterEach, describe, expect, test } from '@jest/globals';
 import { publish } from '../../client/publish.ts';
-import { digestBody } from '../../lambdas/platform/codec.ts';
+import { digestBody, encodeMessage } from '../../lambdas/platform/codec.ts';
 import { eventually } from '../support/index.ts';
 import { useRig } from '../support/use-rig.ts';
 import { bodyOf, person, placesIn } from './places.ts';
@@ -263,8 +263,16 @@ describe('an ephemeral event', () => {
     await rig.stack.settled();
     await rig.pass(61);
     expect(await namesOf(email)).toHaveLength(2);
+    const bodyKey = (await namesOf(email)).find((name) => name.startsWith(id));
     await rig.api.delete(`${kind}/${kind === 'events' ? id : tenant}`);
     await isGone(email, 1);
+
+    // Once its type is no longer ephemeral, the same event is logged, with its body under the same key.
+    await rig.pass(120);
+    await put(bodyKey, bodyOf(email));
+    await rig.pass(300);
+    await passMinutes(1);
+    expect(await namesOf(email)).toEqual([bodyKey]);
   });
 });
 
@@ -288,6 +296,40 @@ describe('erasing a tenant', () => {
     await rig.api.delete('tenants/expired');
     await isGone(email, 1);
   });
+
+  test.each(['expired', 'unrouted'])(
+    'leaves a later event the body that it shares with an %s one',
+    async (kind) => {
+      const tenant = `reused-${kind}`;
+      const event = { tenant, payloadJson: bodyOf(person(), 100_000), idempotencyKey: 'again' };
+      const id = await published(event);
+      await rig.stack.settled();
+      const row = (await rig.rows('Log', 'event#')).find((each) => each.id === id);
+      await deleteRows('Dedupe', ({ pk }) => pk === id);
+      if (kind === 'expired') await rig.putRows('Log', [{ ...row, expiresAt: rig.stack.now() - 1 }]);
+      else {
+        await deleteRows('Log', ({ sk }) => sk === row.sk);
+        const MessageBody = encodeMessage({ kind: 'event', event: row });
+        const QueueUrl = rig.stack.queueUrl('Queues/DeadLetters');
+        await rig.stack.sqs().send(new SendMessageCommand({ QueueUrl, MessageBody }));
+        await rig.stack.settled();
+      }
+
+      const held = { function: 'JobWorker', action: 'ReceiveMessage', poller: true };
+      const fault = await rig.stack.addFault({ ...held, effect: 'fail-before' });
+      await rig.api.delete(`tenants/${tenant}`);
+      await rig.stack.advanceClock(2);
+      await published(event);
+      const download = () => rig.api.call('GET', `events/${id}/body`);
+      await eventually(async () => (await download()).status === 200);
+      await fault.remove();
+      await rig.passTimeUntil(
+        async () => (await rig.api.get(`tenants/${tenant}/erasure`)).finishedAt !== null,
+      );
+      const { status, bytes } = await download();
+      expect([status, String(bytes) === event.payloadJson]).toEqual([200, true]);
+    },
+  );
 
   test('removes the copies of an event that has left the log', async () => {
     const email = person();
