@@ -25,7 +25,7 @@ export class DeadLetterErasure {
   }
 
   /** The same for the letters of our own faults, which hold a queue's message. */
-  async scanMessages(after?: RowKey): Promise<{ letters: DeadLetter[]; last?: RowKey }> {
+  async scanMessages(after?: RowKey): Promise<{ letters: (DeadLetter & RowKey)[]; last?: RowKey }> {
     const { rows, last } = await this.table.scan<DeadLetter>('#fault = :fault', { fault: 'hookhold' }, after);
     return { letters: rows, last };
   }

@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import { DAY_MS, MINUTE_MS, QUEUE_RETENTION_DAYS } from '../contract/limits.ts';
-import type { HookEvent } from '../contract/messages.ts';
+import type { HookEvent, RowKey } from '../contract/messages.ts';
 import { PUBLISHED_BODIES_PREFIX } from '../contract/publishers.ts';
 import type { DeadLetter } from '../contract/records.ts';
 import { publicationIn, uploadKeyIn } from '../dead-letters/publications.ts';
-import { defineJob, type JobDefinition, jobId } from '../jobs/definition.ts';
+import { defineJob, type JobDefinition, jobId, type Lease } from '../jobs/definition.ts';
 import type { Jobs } from '../jobs/index.ts';
 import { allFinished } from '../platform/batching.ts';
 import { asciiJson } from '../platform/codec.ts';
@@ -98,16 +98,21 @@ export class EarlierUploads {
         let state = stored.step === 'queues' ? await lookAt(queues, stored) : stored;
         if (state.step === 'queues') return { state, dueAt: Date.now() + MINUTE_MS };
         while (state.step !== 'done' && lease.mayContinue())
-          state = await (state.step === 'letters' ? this.spareLetters(state) : this.removeSome(state));
+          state = await (state.step === 'letters' ? this.spareLetters(state, lease) : this.removeSome(state));
         return { state, dueAt: state.step === 'done' ? undefined : Date.now() };
       },
     });
   }
 
-  private async spareLetters({ at, scanned }: State): Promise<State> {
+  /** A page may have thousands of letters, and each one's object is read. */
+  private async spareLetters({ at, scanned }: State, lease: Lease): Promise<State> {
     const { letters, last } = await this.parts.letters.scanMessages(scanned);
-    for (const letter of letters) await this.spare(letter);
-    return last ? { at, step: 'letters', scanned: { pk: last.pk, sk: last.sk } } : { at, step: 'uploads' };
+    const after = ({ pk, sk }: RowKey): State => ({ at, step: 'letters', scanned: { pk, sk } });
+    for (const letter of letters) {
+      await this.spare(letter);
+      if (!lease.mayContinue()) return after(letter);
+    }
+    return last ? after(last) : { at, step: 'uploads' };
   }
 
   /** That version's dead letters have no copy of the payload. Storing the upload again makes it too new to remove. */
