@@ -42,6 +42,12 @@ const isCurrent = ({ ttl }: CountRow): boolean => ttl * 1000 > Date.now();
 
 export type CountedGroup = Group & { readonly key: string; readonly count: number };
 
+/** Which of the tenants' rows a part has. To read the same part again, give its `next` as `until`. */
+export interface PartBounds {
+  readonly after?: string;
+  readonly until?: string;
+}
+
 export interface GroupsPart {
   readonly groups: CountedGroup[];
   readonly next?: string;
@@ -105,21 +111,22 @@ export class DeadLetterCounts {
     return this.mended(await this.rows(subscriptionId, sides));
   }
 
-  /** Like `groups`, a bounded part at a time. A group may be split between parts. */
-  async part(subscriptionId?: string, after?: string): Promise<GroupsPart> {
-    const { rows, next } = await this.rowsOfPart(subscriptionId, after);
+  /** Like `groups`, but only a first part of bounded size. */
+  async part(subscriptionId?: string): Promise<GroupsPart> {
+    const { rows, next } = await this.rowsOfPart(subscriptionId, {});
     return { groups: sumByGroup(rows), next };
   }
 
-  async mendedPart(subscriptionId?: string, after?: string): Promise<GroupsPart> {
-    const { rows, next } = await this.rowsOfPart(subscriptionId, after);
+  /** A group may be split between parts. */
+  async mendedPart(subscriptionId: string | undefined, bounds: PartBounds): Promise<GroupsPart> {
+    const { rows, next } = await this.rowsOfPart(subscriptionId, bounds);
     return { groups: await this.mended(rows), next };
   }
 
   /** The first part has all of the team's rows, and each has a page of the tenants'. */
   private async rowsOfPart(
-    subscriptionId?: string,
-    after?: string,
+    subscriptionId: string | undefined,
+    { after, until }: PartBounds,
   ): Promise<{ rows: CountRow[]; next?: string }> {
     if (subscriptionId !== undefined) return { rows: await this.rows(subscriptionId, BOTH_SIDES) };
     const [team, { rows, next }] = await Promise.all([
@@ -128,10 +135,11 @@ export class DeadLetterCounts {
         partitions: [PARTITIONS.tenants],
         limit: ROWS_PER_PAGE,
         after,
+        to: until,
         accepts: isCurrent,
       }),
     ]);
-    return { rows: [...team, ...rows], next };
+    return { rows: [...team, ...rows], next: next ?? until };
   }
 
   private async mended(rows: readonly CountRow[]): Promise<CountedGroup[]> {

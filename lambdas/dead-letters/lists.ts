@@ -12,7 +12,7 @@ import type { Table } from '../platform/table.ts';
 import { matchesWildcard } from '../contract/wildcard.ts';
 import type { Side } from '../subscriptions/store.ts';
 import type { IdPage, IdPaging } from '../subscriptions/suspect-lists.ts';
-import { type CountedGroup, DeadLetterCounts, type GroupsPart } from './counts.ts';
+import { type CountedGroup, DeadLetterCounts, type GroupsPart, type PartBounds } from './counts.ts';
 import {
   DEAD_LETTER_SHARDS,
   type Group,
@@ -122,8 +122,8 @@ export class DeadLetterLists {
   }
 
   /** The same for one part of them, whose cost doesn't grow with the number of tenants. */
-  async someOpenGroups(filter: DeadLetterFilter, after?: string): Promise<GroupsPart> {
-    const { groups, next } = await this.counts.mendedPart(filter.subscription, after);
+  async someOpenGroups(filter: DeadLetterFilter, bounds: PartBounds): Promise<GroupsPart> {
+    const { groups, next } = await this.counts.mendedPart(filter.subscription, bounds);
     return { groups: openAmong(groups, filter), next };
   }
 

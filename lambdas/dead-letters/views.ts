@@ -34,7 +34,9 @@ const EXPORT_PAGE_MS = 10_000;
 /** An object may be 6 MB. */
 const OBJECTS_AT_ONCE = 10;
 
-const groupsCursorSchema = z.object({ start: z.int().min(0).optional(), after: z.string().optional() });
+const groupsCursorSchema = z
+  .object({ start: z.int().min(0), after: z.string(), until: z.string() })
+  .partial();
 
 type ListQuery = z.output<typeof deadLettersQuery>;
 
@@ -118,12 +120,13 @@ export class DeadLetterViews {
       const { groups, next } = await this.lists.tally({ status: 'open', ...filter }, decodePosition(cursor));
       return { items: groups.map(groupView), nextCursor: encodeCursor(next) };
     }
-    const { start = 0, after } = decodeCursor(cursor, groupsCursorSchema) ?? {};
-    const { groups: all, next: nextPart } = await this.lists.someOpenGroups(filter, after);
+    const { start = 0, ...bounds } = decodeCursor(cursor, groupsCursorSchema) ?? {};
+    const { groups: all, next: nextPart } = await this.lists.someOpenGroups(filter, bounds);
     const groups = await this.lists.withTimes(all.slice(start, start + limit));
+    // Reading a part deletes its empty rows. Without `until`, others would move into it, ahead of `start`.
     const next =
       start + limit < all.length
-        ? { start: start + limit, after }
+        ? { start: start + limit, after: bounds.after, until: nextPart }
         : nextPart === undefined
           ? undefined
           : { after: nextPart };

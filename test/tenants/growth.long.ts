@@ -127,3 +127,22 @@ test("a page of the team's dead letters or their groups reads a bounded part of 
     expect.objectContaining({ tenant: 'zed' }),
   );
 }, 120_000);
+
+test('paging through groups skips none when the first page deletes empty counts', async () => {
+  rig.handlers.refusing = () => 422;
+  await addTenant('beyond');
+  await rig.api.post('events', { type: 'paid', tenant: 'beyond', payload: {} });
+  await rig.stack.settled();
+  const [ttl, touchedAt] = [Math.ceil(rig.stack.now() / 1000) + 86_400, rig.stack.now() - 600_000];
+  // These fill the first part. Without its empty rows, it has room for the next group, which is the largest.
+  await rig.putRows(
+    'DeadLetterIndex',
+    Array.from({ length: 1000 }, (_, n) => {
+      const group = { subscriptionId: `ahead-${n}`, errorKind: 'timeout', toTenant: true };
+      const sk = `${group.subscriptionId}#timeout##${ttl}`;
+      return { pk: 'tenant-open-counts', sk, v: 1, group, count: n < 5 ? 0 : 1, touchedAt, ttl };
+    }),
+  );
+  const groups = await rig.api.all('dead-letters/groups?limit=100');
+  expect(groups.filter(({ subscription }) => subscription === 'beyond')).toMatchObject([{ count: 2 }]);
+}, 120_000);
