@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { MAX_INLINE_MESSAGE_BYTES } from '../contract/limits.ts';
+import { MAX_INLINE_MESSAGE_BYTES, MINUTE_MS } from '../contract/limits.ts';
 import type { RowKey } from '../contract/messages.ts';
 import type { DeliveryRecord } from '../contract/records.ts';
 import { uploadKeyIn } from '../dead-letters/publications.ts';
@@ -14,6 +14,7 @@ import { allFinished } from '../platform/batching.ts';
 import type { BodyStore } from '../platform/bodies.ts';
 import type { ErasureStore } from '../platform/erasure-store.ts';
 import { ROWS_PER_PAGE } from '../platform/merged-page.ts';
+import type { EarlierUploads } from './earlier-uploads.ts';
 
 const RECORDS_PER_PAGE = 200;
 const AT_ONCE = 20;
@@ -27,6 +28,8 @@ export interface EraserParts {
   readonly backlog: BacklogStore;
   readonly backlogs: Backlogs;
   readonly letters: DeadLetterErasure;
+  readonly earlierUploads: Pick<EarlierUploads, 'removeFor' | 'areGone'>;
+  readonly answers: { erase(row: RowKey, changeId: string): Promise<void> };
 }
 
 /** Everything that was received under this id by this time is erased. */
@@ -75,7 +78,9 @@ export class Eraser {
     await dedupe.keepClaim(eventId, at);
 
     const copies = await eachOf(holdings, async (holding) => {
-      if ('bodyKey' in holding) await this.parts.bodies.erase(holding.bodyKey);
+      // An ephemeral event's body may have been stored while the mark was being written.
+      if ('bodyKey' in holding) await this.body(holding.bodyKey, { eventId, at: at + MINUTE_MS });
+      if ('answerRow' in holding) await this.parts.answers.erase(holding.answerRow, eventId);
       if (!('letterId' in holding)) return 'copyId' in holding ? [holding.copyId] : [];
       const replayedAs = await this.letter(erasure, holding.letterId);
       // A writer that died may have left an object that no row names.
@@ -104,17 +109,20 @@ export class Eraser {
 
   /** Empties a dead letter, unless it is of a later event with the same id. Gives the copy that it was replayed as. */
   async letter({ eventId, at }: Erasure, id: string): Promise<string[]> {
-    const { letters, bodies } = this.parts;
+    const { letters, bodies, earlierUploads } = this.parts;
     const letter = await letters.store.get(id);
     if (!letter) return [];
     const object = await letters.store.object(letter);
-    const { event, delivery, message } = object ?? {};
+    const { event, delivery, message, bodyBase64 = '' } = object ?? {};
     const receivedAt = event?.receivedAt ?? message?.publishedAt ?? letter.createdAt;
     if (letter.erasedAt === undefined && receivedAt > at) return [];
+    if (event)
+      await earlierUploads.removeFor(event, () => Promise.resolve(Buffer.from(bodyBase64, 'base64')));
     // An event that was never logged has no row that leads to its body in the bucket.
     if (event && !delivery && event.body.size > MAX_INLINE_MESSAGE_BYTES / 2) {
       const key = (message && bodies.keyIn(message.text)) ?? bodyKeyOf(event.id, event.body);
-      await bodies.erase(key, event.uploadKey);
+      await this.body(key, { eventId, at });
+      await bodies.erase(event.uploadKey);
     }
     // What publish() queued may have its payload there too.
     if (!event && message) await bodies.erase(uploadKeyIn(bodies, message.text));
@@ -125,7 +133,22 @@ export class Eraser {
 
   /** Undefined if the row is gone, or is of a later event with the same id. */
   private row(key: RowKey): Promise<LoggedEvent | undefined> {
-    return this.parts.eventLog.scrub(key, (event) => this.parts.bodies.eraseOf(event));
+    const { eventLog, bodies, earlierUploads } = this.parts;
+    return eventLog.scrub(key, async (event) => {
+      await earlierUploads.removeFor(event, () => bodies.readIfIntact(event.body));
+      const { id: eventId, body, uploadKey } = event;
+      if (!('s3' in body)) return bodies.erase(uploadKey);
+      const { expiresAt = 0, erasedAt: at = 0 } = (await eventLog.get(key)) ?? {};
+      // Until it expires, whatever writes its body again is taken for a resend.
+      await (expiresAt > Date.now() ? bodies.erase(body.s3.key) : this.body(body.s3.key, { eventId, at }));
+      await bodies.erase(uploadKey);
+    });
+  }
+
+  /** A later event with the same id and body has the same key, and has written it since the erasure. */
+  private body(key: string, { eventId, at }: Erasure): Promise<void> {
+    const { bodies } = this.parts;
+    return key.startsWith(`${eventId}/`) ? bodies.eraseUnlessNewer(key, at) : bodies.erase(key);
   }
 
   private async delivery(erasure: Erasure, record: DeliveryRecord): Promise<string[]> {

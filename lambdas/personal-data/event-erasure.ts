@@ -1,12 +1,14 @@
 import * as z from 'zod';
 import { isoTime } from '../contract/api/common.ts';
 import type { ErasedEvent } from '../contract/api/erasure.ts';
+import type { WorkerConfig } from '../contract/baked-config.ts';
 import { DAY_MS, MINUTE_MS } from '../contract/limits.ts';
 import type { RowKey } from '../contract/messages.ts';
 import { defineJob, type JobDefinition, jobId, type JobName } from '../jobs/definition.ts';
 import { notFound } from '../platform/errors.ts';
 import { EarlierCopies, type EarlierCopiesParts } from './earlier-copies.ts';
 import { Eraser, type EraserParts, type Erasure } from './eraser.ts';
+import { askStandbys } from './standby-bodies.ts';
 
 /** Leaves time to answer before API Gateway gives up. */
 const REQUEST_BUDGET_MS = 10_000;
@@ -31,7 +33,9 @@ const stateSchema = passSchema.extend({
   passes: z.int().default(0),
 });
 
-export interface EventErasureParts extends EraserParts, EarlierCopiesParts {}
+export interface EventErasureParts extends EraserParts, EarlierCopiesParts {
+  readonly config: Pick<WorkerConfig, 'standbyRegions'>;
+}
 
 const FIRST_STEP: Pass = { step: 'holdings' };
 
@@ -58,7 +62,8 @@ export class EventErasure {
     if (!(await this.mayExist(eventId, mayContinue))) throw notFound('event', eventId);
     const erasure = await this.begin(eventId);
     const finished = await this.eraseNow(erasure, mayContinue, new Set());
-    return { id: eventId, erasedAt: isoTime(erasure.at), finished: finished && hasAllCopies };
+    const hasNoUploads = await this.parts.earlierUploads.areGone(erasure);
+    return { id: eventId, erasedAt: isoTime(erasure.at), finished: finished && hasAllCopies && hasNoUploads };
   }
 
   /** Leaves an erased event's copy to a job of its own. */
@@ -141,6 +146,13 @@ export class EventErasure {
     return hasAllCopies;
   }
 
+  /** No row names a resend's other body, one that was never queued, or the copy that 0.1.0 left in a standby. */
+  private async strayBodies(erasure: Erasure): Promise<void> {
+    const { bodies, config } = this.parts;
+    await bodies.eraseUnder(erasure.eventId, erasure.at);
+    await askStandbys(bodies, config.standbyRegions, erasure);
+  }
+
   /** Gives where to go on from, or undefined once the pass is over. */
   private async pass(
     erasure: Erasure,
@@ -161,8 +173,11 @@ export class EventErasure {
     { step, after, scanned }: Pass,
   ): Promise<{ copies: string[]; next?: Pass }> {
     switch (step) {
-      case 'holdings':
-        return { copies: await this.eraser.holdings(erasure), next: { step: 'deliveries' } };
+      case 'holdings': {
+        const copies = await this.eraser.holdings(erasure);
+        await this.strayBodies(erasure);
+        return { copies, next: { step: 'deliveries' } };
+      }
       case 'deliveries': {
         const { copies, next } = await this.eraser.deliveries(erasure, after);
         return { copies, next: next === undefined ? { step: 'letters' } : { step, after: next } };
