@@ -160,7 +160,11 @@ export async function publish(event: EventToPublish, options: PublishOptions = {
     homeMs: HOME_MS[order ? 'ordered' : fits ? 'usual' : 'uploaded'],
     isOrdered: Boolean(order),
     standbys: options.standbys ?? process.env[PUBLISH_STANDBYS_ENV]?.split(',').filter(Boolean) ?? [],
-    publication: () => ({ ...message, payloadBase64: Buffer.from(payload).toString('base64') }),
+    publication: () => ({
+      ...message,
+      payloadBase64: Buffer.from(payload).toString('base64'),
+      isLarge: !fits,
+    }),
     lambda: options.lambda,
   });
   return { id: publishedId(message) };

@@ -26,7 +26,11 @@ export type PublishMessage = Versioned &
   PublishedName & { readonly kind: 'publish'; readonly payload?: string };
 
 /** What a standby is invoked with. In base64, the largest payload fits whatever its characters. */
-export type StandbyPublication = Omit<PublishMessage, 'payload'> & { readonly payloadBase64: string };
+export type StandbyPublication = Omit<PublishMessage, 'payload'> & {
+  readonly payloadBase64: string;
+  /** The payload was too large for a message, so home may have an upload of it. */
+  readonly isLarge?: boolean;
+};
 
 export const ORDER_IS_OFF = 'Set "orderPublished" in config, and deploy, to give events an ordering key.';
 

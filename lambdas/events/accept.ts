@@ -1,6 +1,7 @@
 import { MAX_INLINE_MESSAGE_BYTES } from '../contract/limits.ts';
 import type { BodyDigest, BucketBody, HookEvent } from '../contract/messages.ts';
 import { USUAL_LINE } from '../contract/request-line.ts';
+import { bodyKeyOf } from '../platform/body-keys.ts';
 import { digestBody, encodeMessage, packBody } from '../platform/codec.ts';
 import { derivedId } from '../platform/ids.ts';
 
@@ -21,9 +22,6 @@ export interface AcceptPorts {
 
 export type UnpackedEvent = Omit<HookEvent, 'body'>;
 
-/** The hash is in the key, so a conflicting body under the same id overwrites nothing. */
-export const bodyKeyOf = (eventId: string, { sha256 }: BodyDigest): string => `${eventId}/${sha256}`;
-
 /** Tells apart the requests that came under one key: by body, method, path and query. */
 export function contentDigest({ dedupe }: UnpackedEvent, { sha256 }: BodyDigest): string {
   const line = dedupe?.lineDigest ?? USUAL_LINE;
@@ -41,7 +39,7 @@ export async function packEvent(
     const message = encodeMessage({ kind: 'event', event: { ...head, body: packBody(bytes, digest) } });
     if (message.length <= MAX_INLINE_MESSAGE_BYTES) return message;
   }
-  const s3 = await ports.putBody(bodyKeyOf(head.id, digest), bytes);
+  const s3 = await ports.putBody(bodyKeyOf(head), bytes);
   return encodeMessage({ kind: 'event', event: { ...head, body: { ...digest, s3 } } });
 }
 

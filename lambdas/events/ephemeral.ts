@@ -5,6 +5,7 @@ import { DAY_MS } from '../contract/limits.ts';
 import type { HookEvent } from '../contract/messages.ts';
 import type { BodyStore } from '../platform/bodies.ts';
 import { fieldAt, parseBody } from '../platform/body-fields.ts';
+import { bucketKeysOf } from '../platform/body-keys.ts';
 import type { Environment } from '../platform/environment.ts';
 import type { ErasureStore } from '../platform/erasure-store.ts';
 import { derivedId } from '../platform/ids.ts';
@@ -45,9 +46,6 @@ export function ephemeralRuleFor(
       sources.includes(source) && eventTypes.some((pattern) => matchesWildcard(pattern, type)),
   );
 }
-
-const bucketKeysOf = ({ uploadKey, body }: HookEvent): string[] =>
-  [uploadKey ?? [], 's3' in body ? body.s3.key : []].flat();
 
 /** Publishes events to every region's hub at most once. Each step is noted before it is taken, and none is retried. */
 export class Ephemeral {

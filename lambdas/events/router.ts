@@ -5,6 +5,7 @@ import type { DeadLetterWriter } from '../dead-letters/writer.ts';
 import { allFinished, gathering } from '../platform/batching.ts';
 import type { BodyStore } from '../platform/bodies.ts';
 import { parseBody } from '../platform/body-fields.ts';
+import { bucketKeysOf } from '../platform/body-keys.ts';
 import type { Received } from '../platform/consumer/consumer.ts';
 import { succeeds } from '../platform/consumer/parking.ts';
 import { isFifo, receiveCount } from '../platform/consumer/records.ts';
@@ -124,10 +125,12 @@ export class Router {
   private async isErased(event: HookEvent, claim: Claim, readAhead?: boolean): Promise<boolean> {
     const { erasures, eventLog } = this.parts;
     if (claim.outcome === 'duplicate') {
-      const [owner, bodyKey] = [{ ...event, receivedAt: claim.ownerAt }, event.uploadKey];
-      if (bodyKey === undefined) return 's3' in event.body && erasures.isErased(owner);
-      // A resend has an upload of its own, which no row of the log names.
-      return !(await erasures.mayHold(owner, { bodyKey }, eventLog.entryFor(event, []).expiresAt));
+      // A resend has its own body and upload in the bucket, which no row of the log names.
+      const owner = { ...event, receivedAt: claim.ownerAt };
+      const noting = bucketKeysOf(event).map((bodyKey) =>
+        erasures.mayHold(owner, { bodyKey }, eventLog.entryFor(event, []).expiresAt),
+      );
+      return (await allFinished(noting)).includes(false);
     }
     // An old event's first claim may follow one that has expired.
     const isNew = claim.outcome === 'owned' && claim.isFirst && Date.now() - event.receivedAt < DAY_MS;

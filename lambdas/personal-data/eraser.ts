@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { MAX_INLINE_MESSAGE_BYTES, MINUTE_MS } from '../contract/limits.ts';
+import { MAX_INLINE_MESSAGE_BYTES } from '../contract/limits.ts';
 import type { RowKey } from '../contract/messages.ts';
 import type { DeliveryRecord } from '../contract/records.ts';
 import { uploadKeyIn } from '../dead-letters/publications.ts';
@@ -7,7 +7,6 @@ import type { DeadLetterErasure } from '../dead-letters/erasure.ts';
 import type { BacklogStore } from '../delivery/backlog-store.ts';
 import type { Backlogs } from '../delivery/backlog.ts';
 import { type DeliveryStore, isFinished } from '../delivery/store.ts';
-import { bodyKeyOf } from '../events/accept.ts';
 import type { DedupeStore } from '../events/dedupe-store.ts';
 import type { EventLog, LoggedEvent } from '../events/log.ts';
 import { allFinished } from '../platform/batching.ts';
@@ -73,13 +72,12 @@ export class Eraser {
       'eventRow' in each ? each.eventRow : [],
     );
     const logged = (
-      await eachOf(distinct(erasure.row ? [erasure.row, ...rows] : rows), (row) => this.row(row))
+      await eachOf(distinct(erasure.row ? [erasure.row, ...rows] : rows), (row) => this.row(erasure, row))
     ).flatMap((each) => each ?? []);
     await dedupe.keepClaim(eventId, at);
 
     const copies = await eachOf(holdings, async (holding) => {
-      // An ephemeral event's body may have been stored while the mark was being written.
-      if ('bodyKey' in holding) await this.body(holding.bodyKey, { eventId, at: at + MINUTE_MS });
+      if ('bodyKey' in holding) await this.parts.bodies.erase(holding.bodyKey);
       if ('answerRow' in holding) await this.parts.answers.erase(holding.answerRow, eventId);
       if (!('letterId' in holding)) return 'copyId' in holding ? [holding.copyId] : [];
       const replayedAs = await this.letter(erasure, holding.letterId);
@@ -99,7 +97,7 @@ export class Eraser {
       after,
     });
     const eventRows = distinct(rows.map(({ delivery }) => delivery.eventRow));
-    const logged = await eachOf(eventRows, (row) => this.row(row));
+    const logged = await eachOf(eventRows, (row) => this.row(erasure, row));
     const isErased = ({ delivery: { eventRow, createdAt } }: DeliveryRecord): boolean =>
       createdAt <= erasure.at ||
       logged[eventRows.findIndex(({ pk, sk }) => pk === eventRow.pk && sk === eventRow.sk)] !== undefined;
@@ -120,9 +118,8 @@ export class Eraser {
       await earlierUploads.removeFor(event, () => Promise.resolve(Buffer.from(bodyBase64, 'base64')));
     // An event that was never logged has no row that leads to its body in the bucket.
     if (event && !delivery && event.body.size > MAX_INLINE_MESSAGE_BYTES / 2) {
-      const key = (message && bodies.keyIn(message.text)) ?? bodyKeyOf(event.id, event.body);
-      await this.body(key, { eventId, at });
-      await bodies.erase(event.uploadKey);
+      await bodies.eraseUnder(eventId, at);
+      await bodies.erase(message && bodies.keyIn(message.text), event.uploadKey);
     }
     // What publish() queued may have its payload there too.
     if (!event && message) await bodies.erase(uploadKeyIn(bodies, message.text));
@@ -132,23 +129,14 @@ export class Eraser {
   }
 
   /** Undefined if the row is gone, or is of a later event with the same id. */
-  private row(key: RowKey): Promise<LoggedEvent | undefined> {
+  private row({ at }: Erasure, key: RowKey): Promise<LoggedEvent | undefined> {
     const { eventLog, bodies, earlierUploads } = this.parts;
     return eventLog.scrub(key, async (event) => {
       await earlierUploads.removeFor(event, () => bodies.readIfIntact(event.body));
-      const { id: eventId, body, uploadKey } = event;
-      if (!('s3' in body)) return bodies.erase(uploadKey);
-      const { expiresAt = 0, erasedAt: at = 0 } = (await eventLog.get(key)) ?? {};
-      // Until it expires, whatever writes its body again is taken for a resend.
-      await (expiresAt > Date.now() ? bodies.erase(body.s3.key) : this.body(body.s3.key, { eventId, at }));
-      await bodies.erase(uploadKey);
+      // A resend that was never routed, because SQS dropped it or its door failed, has left a body too.
+      if ('s3' in event.body) await bodies.eraseUnder(event.id, at);
+      await bodies.eraseOf(event);
     });
-  }
-
-  /** A later event with the same id and body has the same key, and has written it since the erasure. */
-  private body(key: string, { eventId, at }: Erasure): Promise<void> {
-    const { bodies } = this.parts;
-    return key.startsWith(`${eventId}/`) ? bodies.eraseUnlessNewer(key, at) : bodies.erase(key);
   }
 
   private async delivery(erasure: Erasure, record: DeliveryRecord): Promise<string[]> {

@@ -146,7 +146,7 @@ export class EventErasure {
     return hasAllCopies;
   }
 
-  /** No row names a resend's other body, one that was never queued, or the copy that 0.1.0 left in a standby. */
+  /** No row names a body that was never queued, or the copy that 0.1.0 left in a standby. */
   private async strayBodies(erasure: Erasure): Promise<void> {
     const { bodies, config } = this.parts;
     await bodies.eraseUnder(erasure.eventId, erasure.at);

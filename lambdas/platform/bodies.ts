@@ -10,6 +10,7 @@ import type { BucketBody, HookEvent, StoredBody } from '../contract/messages.ts'
 import { PUBLISHED_BODIES_PREFIX } from '../contract/publishers.ts';
 import { s3Client } from './aws-clients.ts';
 import { unless } from './aws-errors.ts';
+import { bucketKeysOf, receivedAtIn } from './body-keys.ts';
 import { digestBody, unpackBody, UnreadableMessageError } from './codec.ts';
 import { eraseObject } from './erase-object.ts';
 
@@ -107,25 +108,19 @@ export class BodyStore {
     return { objects, next: IsTruncated ? (objects.at(-1)?.key ?? StartAfter ?? Prefix) : undefined };
   }
 
-  /** Erases every body that was stored under an event's id by this time. A later one may be another event's. */
+  /** Erases every body that was received under an event's id by this time. A later one may be another event's. */
   async eraseUnder(eventId: string, at: number): Promise<void> {
     let after: string | undefined;
     do {
       const { objects, next } = await this.list(`${eventId}/`, KEYS_PER_PAGE, after);
-      await this.erase(...objects.filter(({ storedBy }) => storedBy <= at).map(({ key }) => key));
+      const earlier = objects.filter(({ key, storedBy }) => (receivedAtIn(key) ?? storedBy) <= at);
+      await this.erase(...earlier.map(({ key }) => key));
       after = next;
     } while (after !== undefined);
   }
 
-  /** Erases an object, unless it was written again after this time. */
-  async eraseUnlessNewer(key: string, at: number): Promise<void> {
-    const [object] = (await this.list(key, 1)).objects;
-    if (object?.key !== key || object.storedBy - TIME_STEP_MS <= at) await this.erase(key);
-  }
-
-  /** Deletes what this bucket holds of an event. */
-  eraseOf({ body, uploadKey }: HookEvent): Promise<void> {
-    return this.erase('s3' in body ? body.s3.key : undefined, uploadKey);
+  eraseOf(event: HookEvent): Promise<void> {
+    return this.erase(...bucketKeysOf(event));
   }
 
   /** Writing an object again gives it a whole retention from now. */

@@ -2,10 +2,10 @@ import * as z from 'zod';
 import { MINUTE_MS } from '../contract/limits.ts';
 import type { HookEvent, Message, StandbyReport } from '../contract/messages.ts';
 import type { HomeWiring } from '../contract/regions.ts';
-import { bodyKeyOf } from '../events/accept.ts';
 import { eraseAsAsked } from '../personal-data/standby-bodies.ts';
 import { s3Client, sqsClient } from '../platform/aws-clients.ts';
 import { BodyStore } from '../platform/bodies.ts';
+import { bodyKeyOf } from '../platform/body-keys.ts';
 import { encodeMessage, UnreadableMessageError } from '../platform/codec.ts';
 import type { Received } from '../platform/consumer/consumer.ts';
 import { ageMs, isFifo } from '../platform/consumer/records.ts';
@@ -47,7 +47,7 @@ async function withBodyAtHome({ bodies, home }: ForwarderParts, event: HookEvent
   const { body } = event;
   if (!('s3' in body)) return event;
   const bytes = await bodies.readIfIntact(body);
-  const key = bodyKeyOf(event.id, body);
+  const key = bodyKeyOf(event);
   const s3 = await (bytes ? home.bodies.put(key, bytes) : home.bodies.locate(key));
   return { ...event, body: { ...body, s3 } };
 }

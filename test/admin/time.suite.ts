@@ -62,10 +62,9 @@ export function time() {
     const brief = await deadLetterOf('short-lived', await publish('payment.late'));
     const body = randomBytes(200_000);
     const { id, eventId } = await rejected({ body });
-    const Key = `${eventId}/${(await rig.api.get(`events/${eventId}`)).sha256}`;
-    await rig.stack
-      .s3()
-      .send(new DeleteObjectCommand({ Bucket: rig.stack.bucketName('Storage/Bodies'), Key }));
+    const { bucket: Bucket, key: Key } = (await rig.rows('Log', 'event#')).find((row) => row.id === eventId)
+      .body.s3;
+    await rig.stack.s3().send(new DeleteObjectCommand({ Bucket, Key }));
     await rig.stack.advanceClock(32 * 24 * HOUR_SECONDS);
 
     expect((await rig.api.call('GET', `events/${eventId}`)).status).toBe(404);

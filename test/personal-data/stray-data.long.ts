@@ -218,6 +218,28 @@ test("bodies that no row names are erased at home and in a standby, and a later 
   await rig.stack.setDown('eventbridge');
 });
 
+test('what publish() uploaded at home before it turned to a standby is erased too', async () => {
+  const email = person();
+  const { arn } = rig.stack.resource(`${STANDBY}/Publish`, 'AWS::Lambda::Function');
+  const { id } = await publish(
+    { type: 'big', payloadJson: bodyOf(email, 300_000) },
+    {
+      queueUrl: `${rig.stack.queueUrl('Publishers/Queue')}-unreachable`,
+      bucket: rig.stack.bucketName('Storage/Bodies'),
+      sqs: { send: () => Promise.reject(new Error('Down.')) },
+      s3: rig.stack.s3(),
+      standbys: [arn],
+      lambda: () => ({
+        send: ({ input }) => rig.stack.invoke(`${STANDBY}/Publish`, JSON.parse(input.Payload)),
+      }),
+    },
+  );
+  await rig.stack.settled();
+  expect([rig.received('big', id).length, (await uploadsOf(email)).length]).toEqual([1, 1]);
+  await rig.api.delete(`events/${id}`);
+  expect(await namesOf(email)).toEqual([]);
+});
+
 describe('an ephemeral event', () => {
   const ephemeral = (tenant, email, fillerBytes = 0) =>
     published({ type: 'brief', tenant, payloadJson: bodyOf(email, fillerBytes) });
@@ -263,16 +285,8 @@ describe('an ephemeral event', () => {
     await rig.stack.settled();
     await rig.pass(61);
     expect(await namesOf(email)).toHaveLength(2);
-    const bodyKey = (await namesOf(email)).find((name) => name.startsWith(id));
     await rig.api.delete(`${kind}/${kind === 'events' ? id : tenant}`);
     await isGone(email, 1);
-
-    // Once its type is no longer ephemeral, the same event is logged, with its body under the same key.
-    await rig.pass(120);
-    await put(bodyKey, bodyOf(email));
-    await rig.pass(300);
-    await passMinutes(1);
-    expect(await namesOf(email)).toEqual([bodyKey]);
   });
 });
 
@@ -298,7 +312,7 @@ describe('erasing a tenant', () => {
   });
 
   test.each(['expired', 'unrouted'])(
-    'leaves a later event the body that it shares with an %s one',
+    'leaves a later event its body, which an %s one had too',
     async (kind) => {
       const tenant = `reused-${kind}`;
       const event = { tenant, payloadJson: bodyOf(person(), 100_000), idempotencyKey: 'again' };
@@ -318,7 +332,6 @@ describe('erasing a tenant', () => {
       const held = { function: 'JobWorker', action: 'ReceiveMessage', poller: true };
       const fault = await rig.stack.addFault({ ...held, effect: 'fail-before' });
       await rig.api.delete(`tenants/${tenant}`);
-      await rig.stack.advanceClock(2);
       await published(event);
       const download = () => rig.api.call('GET', `events/${id}/body`);
       await eventually(async () => (await download()).status === 200);
