@@ -3,13 +3,15 @@ import { DAY_MS, MINUTE_MS, QUEUE_RETENTION_DAYS } from '../contract/limits.ts';
 import type { HookEvent, RowKey } from '../contract/messages.ts';
 import { PUBLISHED_BODIES_PREFIX } from '../contract/publishers.ts';
 import type { DeadLetter } from '../contract/records.ts';
+import type { DeadLetterErasure } from '../dead-letters/erasure.ts';
 import { publicationIn, uploadKeyIn } from '../dead-letters/publications.ts';
 import { defineJob, type JobDefinition, jobId, type Lease } from '../jobs/definition.ts';
 import type { Jobs } from '../jobs/index.ts';
 import { allFinished } from '../platform/batching.ts';
+import type { BodyStore } from '../platform/bodies.ts';
 import { asciiJson } from '../platform/codec.ts';
+import type { ErasureStore } from '../platform/erasure-store.ts';
 import type { Queue } from '../platform/queue.ts';
-import type { EraserParts, Erasure } from './eraser.ts';
 
 const NAME = { kind: 'remove-uploads' } as const;
 /** By then a publisher has queued the message for its upload. No Lambda function runs for longer. */
@@ -36,7 +38,11 @@ const stateSchema = z.object({
 type State = z.output<typeof stateSchema>;
 type Queues = readonly Pick<Queue, 'hasMessages'>[];
 
-export type EarlierUploadsParts = Pick<EraserParts, 'bodies' | 'erasures' | 'letters'> & Jobs;
+export interface EarlierUploadsParts extends Jobs {
+  readonly bodies: BodyStore;
+  readonly erasures: ErasureStore;
+  readonly letters: DeadLetterErasure;
+}
 
 type Head = Omit<HookEvent, 'body'> & { readonly body: { readonly size: number } };
 type ReadBody = () => Promise<Buffer | undefined>;
@@ -82,7 +88,7 @@ export class EarlierUploads {
   }
 
   /** False while an erased event's upload is left to the job. */
-  async areGone({ eventId, at }: Erasure): Promise<boolean> {
+  async areGone(eventId: string, at: number): Promise<boolean> {
     const { erasures, jobStore } = this.parts;
     if (!(await erasures.holdings(eventId, at)).some((holding) => 'uploadedBy' in holding)) return true;
     const job = await jobStore.get(jobId(NAME));

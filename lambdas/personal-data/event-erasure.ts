@@ -62,7 +62,7 @@ export class EventErasure {
     if (!(await this.mayExist(eventId, mayContinue))) throw notFound('event', eventId);
     const erasure = await this.begin(eventId);
     const finished = await this.eraseNow(erasure, mayContinue, new Set());
-    const hasNoUploads = await this.parts.earlierUploads.areGone(erasure);
+    const hasNoUploads = await this.parts.earlierUploads.areGone(eventId, erasure.at);
     return { id: eventId, erasedAt: isoTime(erasure.at), finished: finished && hasAllCopies && hasNoUploads };
   }
 
