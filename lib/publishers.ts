@@ -10,6 +10,7 @@ import {
   PUBLISHED_BODIES_PREFIX,
 } from '../lambdas/contract/publishers.ts';
 import type { BundledFunction } from './bundled-function.ts';
+import { denyWhileClosed } from './first-deploy.ts';
 import type { Foundation } from './foundation.ts';
 import type { StateBucket } from './storage.ts';
 import { WorkQueue } from './work-queue.ts';
@@ -81,6 +82,7 @@ export class Publishers extends Construct {
     const environment = this.use();
     if (grantee instanceof Function)
       for (const [name, value] of Object.entries(environment)) grantee.addEnvironment(name, value);
+    denyWhileClosed(grantee, Object.values(this.offered));
     const uploads = [this.bodies.arnForObjects(`${PUBLISHED_BODIES_PREFIX}*`)];
     const atHome = Grant.addToPrincipal({
       grantee,

@@ -1,8 +1,18 @@
-import { AspectPriority, Aspects, CustomResource, Duration, Lazy, Stack } from 'aws-cdk-lib';
+import {
+  AspectPriority,
+  Aspects,
+  CfnResource,
+  CustomResource,
+  Duration,
+  Lazy,
+  RemovalPolicy,
+  Stack,
+} from 'aws-cdk-lib';
 import { type Grant, type IGrantable, Policy, PolicyStatement } from 'aws-cdk-lib/aws-iam';
-import { CfnEventSourceMapping } from 'aws-cdk-lib/aws-lambda';
+import { CfnEventSourceMapping, RecursiveLoop } from 'aws-cdk-lib/aws-lambda';
 import { Construct, Dependable, type IDependable } from 'constructs';
 import {
+  CLOSED_QUEUE_TAG,
   type Handover,
   HANDOVER_RESOURCE_TYPE,
   type HandoverProperties,
@@ -12,6 +22,7 @@ import {
 import { INTAKE_GUARD_SECONDS } from '../lambdas/contract/regions.ts';
 import { acknowledge } from './acknowledge.ts';
 import { BundledFunction, type BundledFunctionProps } from './bundled-function.ts';
+import { openAfterDeploy } from './first-deploy.ts';
 import type { Foundation } from './foundation.ts';
 import type { Parking } from './parking.ts';
 import { creationId } from './regions/names.ts';
@@ -25,13 +36,22 @@ export interface QueueKeeperProps extends Pick<BundledFunctionProps, 'config' | 
   readonly parking: Parking;
 }
 
+/** CloudFormation waits only so long for a handover, so the function and its rights must stay when the rollback ends. */
+function outliveRollback(scope: Construct): void {
+  Aspects.of(scope).add({
+    visit(each) {
+      if (CfnResource.isCfnResource(each)) each.applyRemovalPolicy(RemovalPolicy.RETAIN);
+    },
+  });
+}
+
 /**
  * An upgrade can take events into a new queue, or park them, and then be rolled back to code that knows of neither.
  * This resource is new in that deploy too, so the rollback deletes it, and it then moves those events on.
  */
 export class QueueKeeper extends Construct {
   protected readonly fn: BundledFunction;
-  private readonly resource: CustomResource;
+  protected readonly resource: CustomResource;
   /** Not the role's own policy, which the function waits for. A queue may wait for the function to name it. */
   private readonly policy: Policy;
   private readonly handovers: Handover[] = [];
@@ -40,29 +60,31 @@ export class QueueKeeper extends Construct {
     scope: Construct,
     id: string,
     { parking, ...props }: QueueKeeperProps,
-    subscribers?: HandoverProperties['Subscribers'],
+    ofHome: Omit<HandoverProperties, 'Queues'> = {},
   ) {
     super(scope, id);
     this.fn = new BundledFunction(this, 'Handler', {
       ...props,
       bundle: 'queue-keeper',
-      description: 'Sees that no upgrade or rollback strands a queue, during a deploy',
+      description: 'Sees that no deploy or rollback strands a message',
       baked: {},
       timeoutSeconds: INTAKE_GUARD_SECONDS + 360,
       memoryMb: 256,
+      // It invokes itself until its work is done, and Lambda would cut that chain at sixteen.
+      options: { recursiveLoop: RecursiveLoop.ALLOW },
     });
     allowSeeingRollbacks(this.fn);
     this.fn.allow(['lambda:ListEventSourceMappings'], '*');
     this.policy = new Policy(this, 'Queues', { roles: [this.fn.grantPrincipal] });
     acknowledge(this.policy, 'AwsSolutions-IAM5', 'Wildcards cover the queues and stacks that it must find.');
+    this.allow(['lambda:InvokeFunction'], this.fn.function.functionArn);
+    if (props.config.removalPolicy !== 'destroy')
+      for (const each of [this.fn, this.policy]) outliveRollback(each);
     this.resource = new CustomResource(this, 'Handover', {
       resourceType: HANDOVER_RESOURCE_TYPE,
       serviceToken: this.fn.function.functionArn,
       serviceTimeout: SERVICE_TIMEOUT,
-      properties: {
-        Queues: Lazy.uncachedAny({ produce: () => this.handovers }),
-        Subscribers: subscribers,
-      },
+      properties: { Queues: Lazy.uncachedAny({ produce: () => this.handovers }), ...ofHome },
     });
     const parked = parking.connectEmptier(this.fn, (consumer, queueArn) => {
       this.allow(['sqs:SendMessage'], queueArn);
@@ -117,7 +139,16 @@ export class HomeQueueKeeper extends QueueKeeper {
     const stack = Stack.of(scope);
     const queuesNamed = (pattern: string): string => names.arn('sqs', stack.region, pattern);
     const prefix = names.snsSubscriberQueuePrefix;
-    super(scope, id, { config, parking }, { Prefix: queuesNamed(prefix), ReleasedSuffix: creationId() });
+    const Subscribers = { Prefix: queuesNamed(prefix), ReleasedSuffix: creationId() };
+    const Intake = [queues.main, queues.ordered, ...publishers].map(({ queueArn }) => queueArn);
+    super(scope, id, { config, parking }, { Subscribers, Intake });
+
+    this.resource.node.addDependency(openAfterDeploy(this, this.fn, Intake));
+    for (const arn of Intake) {
+      this.allow(['sqs:TagQueue', 'sqs:UntagQueue'], arn, {
+        'ForAllValues:StringEquals': { 'aws:TagKeys': [CLOSED_QUEUE_TAG] },
+      });
+    }
 
     this.handOver(queues.ordered, queues.main);
     this.handOver(queues.orderedDeadLetters, queues.deadLetters);

@@ -4,6 +4,9 @@ export const QUEUE_NAME_RESOURCE_TYPE = 'Custom::HookholdQueueName';
 /** Marks a subscribed function's queue, which the archiver may empty once the subscriber is gone. */
 export const SUBSCRIBER_QUEUE_TAG = 'hookhold:subscriber-of';
 
+/** While a queue has this tag, IAM lets no door, admin API or publisher send to it. */
+export const CLOSED_QUEUE_TAG = 'hookhold:closed';
+
 /** A queue that an upgrade may create, and the one that takes its messages if that is rolled back. Both are ARNs. */
 export interface Handover {
   readonly From: string;
@@ -16,7 +19,12 @@ export interface HandoverProperties {
   readonly Queues: readonly Handover[];
   /** How the ARN of an SNS subscriber's DLQ starts, and how it ends if 0.1.0 made it in this stack. Only home has any. */
   readonly Subscribers?: { readonly Prefix: string; readonly ReleasedSuffix: string };
+  /** The ARNs of home's queues that take new events, with the main one first. */
+  readonly Intake?: readonly string[];
 }
+
+/** What the queue keeper is asked to do after a deploy has ended. It asks itself again until that is done. */
+export type KeeperRequest = { readonly open: readonly string[] } | { readonly handOver: HandoverProperties };
 
 /** Tells a standby's forwarder where earlier deploys of its stack may have left queues. */
 export interface IntakeArns {

@@ -1,5 +1,7 @@
 import type { Context, SQSRecord } from 'aws-lambda';
 import type { Handover, HandoverProperties } from '../contract/queue-keeper.ts';
+import { isErrorNamed } from '../platform/aws-errors.ts';
+import { UnreadableMessageError } from '../platform/codec.ts';
 import { emptyQueue } from '../platform/consumer/leftovers.ts';
 import { succeeds } from '../platform/consumer/parking.ts';
 import { isFifo } from '../platform/consumer/records.ts';
@@ -22,6 +24,9 @@ export interface Unmoved {
   readonly queues: readonly string[];
   readonly hasParked: boolean;
 }
+
+/** The rollback deletes the bucket once it is empty, and a person may delete a queue. */
+const isGone = (error: unknown): boolean => isErrorNamed(error, 'NoSuchBucket', 'QueueDoesNotExist');
 
 /** The queues that the rollback leaves with no consumer. One that the stack had before still has its trigger. */
 async function abandoned(
@@ -59,12 +64,21 @@ export async function handOver(
   const { finder, queueAt, acceptPublished, sleep, hasTime } = parts;
   const handovers = await abandoned(parts, properties);
 
+  async function accept(record: SQSRecord, to: Queue): Promise<void> {
+    try {
+      await acceptPublished(record, to);
+    } catch (error) {
+      if (!(error instanceof UnreadableMessageError)) throw error;
+      // With the reason in front it can't pass for an event, and becomes a dead letter.
+      await to.sendText(`${error.message}\n${record.body}`);
+    }
+  }
   async function send(record: SQSRecord): Promise<void> {
     // What it stands for is sent too.
     if (remindedLane(record.body) !== undefined) return;
     const { eventSourceARN, attributes, messageId } = record;
     const handover = handovers.find(({ From }) => From === eventSourceARN);
-    if (handover) return (handover.Published ? acceptPublished : copy)(record, queueAt(handover.To));
+    if (handover) return (handover.Published ? accept : copy)(record, queueAt(handover.To));
     const dedupeId = isFifo(record) ? messageId : undefined;
     return copy(record, queueAt(eventSourceARN), { group: attributes.MessageGroupId, dedupeId });
   }
@@ -80,9 +94,10 @@ export async function handOver(
   const holdsAny = (): boolean => left.hasParked || left.queues.length > 0;
   async function holdsMessages(): Promise<boolean> {
     // A call that fails is tried again at the next look.
-    const hasParked = !(await unparkAll(parts, send).catch(() => false));
+    const hasParked = !(await unparkAll(parts, send).catch(isGone));
     const queues: string[] = [];
-    for (const { From } of handovers) if (await move(From).catch(() => true)) queues.push(From);
+    for (const { From } of handovers)
+      if (await move(From).catch((error) => !isGone(error))) queues.push(From);
     left = { queues, hasParked };
     return holdsAny();
   }

@@ -1,35 +1,44 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CloudFormationClient } from '@aws-sdk/client-cloudformation';
-import { GetQueueUrlCommand, TagQueueCommand } from '@aws-sdk/client-sqs';
+import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
+import { GetQueueUrlCommand, TagQueueCommand, UntagQueueCommand } from '@aws-sdk/client-sqs';
 import type { CloudFormationCustomResourceEvent, Context, SQSRecord } from 'aws-lambda';
 import { requiredEnv } from '../contract/env.ts';
 import {
+  CLOSED_QUEUE_TAG,
   type HandoverProperties,
+  type KeeperRequest,
   QUEUE_NAME_RESOURCE_TYPE,
   SUBSCRIBER_QUEUE_TAG,
 } from '../contract/queue-keeper.ts';
+import { closeIfNew } from '../deploys/first-deploy.ts';
 import { handOver } from '../deploys/handover.ts';
 import { patiently } from '../deploys/patiently.ts';
 import { fifoQueueName } from '../deploys/queue-name.ts';
 import { logicalIdAt, untaggedQueues } from '../deploys/untagged-queues.ts';
+import { untilDone } from '../deploys/until-done.ts';
 import { acceptPublished } from '../events/publishers-queue.ts';
 import { CLIENT_OPTIONS, s3Client, sqsClient } from '../platform/aws-clients.ts';
+import { unless } from '../platform/aws-errors.ts';
 import { BodyStore } from '../platform/bodies.ts';
 import { ParkedStore } from '../platform/consumer/parked-store.ts';
 import { answerCloudFormation, type Outcome } from '../platform/custom-resource.ts';
 import { QueueFinder, queueNameIn } from '../platform/queue-finder.ts';
 import { type Queue, queuesByArn } from '../platform/queue.ts';
 import { isUndoingUpdate } from '../platform/rollback.ts';
+import { createTelemetry } from '../platform/telemetry.ts';
 
-/** Kept back from the function's time, for a last pause, a last look and the answer. */
-const ANSWER_MS = 30_000;
+/** Kept back from the function's time, for a last pause, a last look, asking again and the answer. */
+const ANSWER_MS = 60_000;
 
+const telemetry = createTelemetry('queue-keeper', requiredEnv('STACK_NAME'));
 const s3 = s3Client();
 const bodies = new BodyStore({ s3, name: requiredEnv('BODY_BUCKET') });
 const parkingBucket = requiredEnv('PARKING_BUCKET');
 const parked = new ParkedStore(s3, parkingBucket);
 const sqs = sqsClient();
 const cloudFormation = new CloudFormationClient({ ...CLIENT_OPTIONS, maxAttempts: 8 });
+const lambda = new LambdaClient({ ...CLIENT_OPTIONS, maxAttempts: 8 });
 const finder = new QueueFinder();
 const queueAt = queuesByArn(sqs);
 
@@ -43,40 +52,68 @@ async function logicalIdOf(arn: string): Promise<string | undefined> {
   return logicalIdAt(cloudFormation, QueueUrl);
 }
 
-async function tagSubscribersQueues(prefix: string): Promise<void> {
-  const Tags = { [SUBSCRIBER_QUEUE_TAG]: queueNameIn(prefix) };
-  for (const arn of await untaggedQueues({ finder, logicalIdOf }, prefix))
-    await sqs.send(new TagQueueCommand({ QueueUrl: queueAt(arn).url, Tags }));
+async function tag(arn: string, Tags: Record<string, string>): Promise<void> {
+  await sqs.send(new TagQueueCommand({ QueueUrl: queueAt(arn).url, Tags }));
 }
 
 async function create(event: CloudFormationCustomResourceEvent): Promise<Outcome> {
   if (event.ResourceType === QUEUE_NAME_RESOURCE_TYPE)
     return { physicalId: await fifoQueueName(finder, event.ResourceProperties.Name, event) };
-  const { Subscribers } = event.ResourceProperties as unknown as HandoverProperties;
-  if (Subscribers) await tagSubscribersQueues(Subscribers.Prefix);
+  const { Subscribers, Intake = [] } = event.ResourceProperties as unknown as HandoverProperties;
+  if (Subscribers) {
+    for (const arn of await untaggedQueues({ finder, logicalIdOf }, Subscribers.Prefix))
+      await tag(arn, { [SUBSCRIBER_QUEUE_TAG]: queueNameIn(Subscribers.Prefix) });
+  }
+  await closeIfNew({ finder, tag, sleep }, Intake);
   return {};
 }
 
-async function undo(properties: HandoverProperties, context: Context): Promise<Outcome> {
+/** Does as much as one invocation can. Gives what is left to do, if anything. */
+async function attempt(request: KeeperRequest, context: Context): Promise<string | undefined> {
+  if ('open' in request) {
+    const TagKeys = [CLOSED_QUEUE_TAG];
+    for (const arn of request.open)
+      await unless(
+        sqs.send(new UntagQueueCommand({ QueueUrl: queueAt(arn).url, TagKeys })),
+        'QueueDoesNotExist',
+      );
+    return undefined;
+  }
   const hasTime = (): boolean => context.getRemainingTimeInMillis() > ANSWER_MS;
   const parts = { finder, queueAt, acceptPublished: acceptInto, sleep, parked, bodies, hasTime };
-  const { queues, hasParked } = await handOver(parts, properties, context);
+  const { queues, hasParked } = await handOver(parts, request.handOver, context);
   const places = [
     ...(hasParked ? [`the bucket ${parkingBucket}`] : []),
     ...queues.map((arn) => `the queue ${queueNameIn(arn)}`),
   ];
-  return places.length === 0 ? {} : { failure: `Events may still be in ${places.join(', ')}.` };
+  return places.length === 0 ? undefined : `Events may still be in ${places.join(', ')}.`;
+}
+
+function follow(request: KeeperRequest, context: Context): Promise<void> {
+  const { invokedFunctionArn: FunctionName } = context;
+  const Payload = JSON.stringify(request);
+  return untilDone({
+    attempt: () => attempt(request, context),
+    askAgain: () => lambda.send(new InvokeCommand({ FunctionName, InvocationType: 'Event', Payload })),
+    report: (left) => telemetry.warn('not done yet', { reason: left }),
+    sleep,
+  });
 }
 
 async function answer(event: CloudFormationCustomResourceEvent, context: Context): Promise<Outcome> {
   if (event.RequestType === 'Create') return patiently(() => create(event), sleep);
   const isHandoverEnding = event.RequestType === 'Delete' && event.ResourceType !== QUEUE_NAME_RESOURCE_TYPE;
-  if (!isHandoverEnding || !(await isUndoingUpdate(event))) return {};
-  return undo(event.ResourceProperties as unknown as HandoverProperties, context);
+  if (isHandoverEnding && (await isUndoingUpdate(event)))
+    await follow({ handOver: event.ResourceProperties as unknown as HandoverProperties }, context);
+  return {};
 }
 
-/** Runs during a deploy: sees that neither an upgrade nor its rollback leaves messages where nothing reads them. */
-export async function handler(event: CloudFormationCustomResourceEvent, context: Context): Promise<void> {
+/** Sees that neither a deploy nor its rollback leaves messages where nothing reads them. */
+export async function handler(
+  event: CloudFormationCustomResourceEvent | KeeperRequest,
+  context: Context,
+): Promise<void> {
+  if (!('RequestType' in event)) return follow(event, context);
   const outcome = await answer(event, context).catch((error: unknown) => ({
     failure: `The queues could not be looked after. Try again. ${String(error)}`,
   }));

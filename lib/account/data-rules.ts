@@ -78,7 +78,9 @@ export class DataRules implements IAspect {
   private takesRemovalPolicy(node: CfnResource): boolean {
     if (!node.cfnOptions.deletionPolicy?.startsWith('Retain')) return false;
     // A new queue can take events before its deploy fails, so a rollback keeps it.
-    if (node instanceof CfnQueue) return this.removalPolicy === RemovalPolicy.DESTROY;
+    // A new secret is deleted by one, because the next try needs its name.
+    if (node instanceof CfnQueue || node instanceof CfnSecret)
+      return this.removalPolicy === RemovalPolicy.DESTROY;
     return !ALWAYS_RETAINED.test(node.cfnResourceType);
   }
 

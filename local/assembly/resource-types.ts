@@ -163,6 +163,9 @@ export const RUNNING_TYPES: Readonly<Record<string, (naming: Naming) => Identity
 /** The type that a resource is given when `dev --app` leaves it out. */
 export const SKIPPED_TYPE = 'Local::Skipped';
 
+/** Hookhold's own rule acts only when a deploy ends. A team's rule doesn't run here, and is listed as skipped. */
+export const RULE_TYPE = 'AWS::Events::Rule';
+
 /** Types that have no effect on this machine. A name that ends in `::` stands for a whole service. */
 const INERT_TYPES = [
   'AWS::ApiGateway::Account',
@@ -198,6 +201,7 @@ const INERT_TYPES = [
   HANDOVER_RESOURCE_TYPE,
   QUEUE_NAME_RESOURCE_TYPE,
   REPLICA_RESOURCE_TYPE,
+  RULE_TYPE,
   SKIPPED_TYPE,
 ];
 

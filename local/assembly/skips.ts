@@ -2,7 +2,7 @@ import { CLOCKS_RESOURCE_TYPE } from '../../lambdas/contract/clocks.ts';
 import { LocalError } from '../errors.ts';
 import type { Resource } from './deployment.ts';
 import type { ResourceDefinition, StackArtifact, Template } from './read.ts';
-import { isCustom, isInert, RUNNING_TYPES, SKIPPED_TYPE } from './resource-types.ts';
+import { isCustom, isInert, RULE_TYPE, RUNNING_TYPES, SKIPPED_TYPE } from './resource-types.ts';
 
 const pathOf = (stack: string, id: string, { Metadata }: ResourceDefinition): string =>
   String(Metadata?.['aws:cdk:path'] ?? `${stack}/${id}`).replace(/\/(Resource|Default)$/, '');
@@ -16,7 +16,9 @@ function whyUnrunnable(
       ? undefined
       : 'only Node.js functions run here.';
   if (!isCustom(Type))
-    return Object.hasOwn(RUNNING_TYPES, Type) || isInert(Type) ? undefined : `${Type} does not run here.`;
+    return Object.hasOwn(RUNNING_TYPES, Type) || (isInert(Type) && Type !== RULE_TYPE)
+      ? undefined
+      : `${Type} does not run here.`;
   if (Type.startsWith('Custom::Hookhold')) return undefined;
   // The CDK's own providers work on the real AWS, and answer only over HTTPS.
   const [id = ''] =

@@ -44,12 +44,15 @@ function listed(list: OneOrMore | undefined, matches: (pattern: string) => boole
 }
 
 /** A condition that this cannot judge counts against the caller. */
-function meetsConditions({ Condition = {}, Effect }: Statement, { context = {} }: Access): boolean {
+function meetsConditions({ Condition = {}, Effect }: Statement, { action, context = {} }: Access): boolean {
   return Object.entries(Condition).every(([operator, keys]) =>
     Object.entries(keys).every(([key, expected]) => {
       const [, quantifier, test] =
         /^(ForAllValues:|ForAnyValue:)?(?:String|Arn)(Equals|Like)$/.exec(operator) ?? [];
       const values = context[key];
+      // A call to a queue has a key for each of its tags, so a missing one is a tag that it doesn't have.
+      if (test && !quantifier && !values && action.startsWith('sqs:') && key.startsWith('aws:ResourceTag/'))
+        return false;
       if (!test || !values) return Effect === 'Deny';
       const passes = (value: string): boolean =>
         listed(expected, (pattern) =>

@@ -8,6 +8,7 @@ export interface QueueTags {
   /** The condition keys of a call to a queue. `requested` are the tags that the call would add. */
   contextOf(arn: string, requested?: Tags): Access['context'];
   add(arn: string, tags: Tags): void;
+  remove(arn: string, keys: readonly string[]): void;
 }
 
 const KEY = 'queue-tags';
@@ -15,7 +16,7 @@ const KEY = 'queue-tags';
 const asKeys = (kind: string, tags: Tags): Access['context'] =>
   Object.fromEntries(Object.entries(tags).map(([key, value]) => [`aws:${kind}/${key}`, [value]]));
 
-/** A queue that has left the templates is still there, and keeps the tags that it had. */
+/** A queue keeps the tags that a call gave it, and those that it had when it left the templates. */
 export function queueTags(deployment: Deployment, data: DataFolder): QueueTags {
   let known: Record<string, Access['context']> | undefined;
   // Queues' names can hold secrets' values and local hosts, which are not known when the gate is made.
@@ -23,10 +24,9 @@ export function queueTags(deployment: Deployment, data: DataFolder): QueueTags {
     const all = data.get<Record<string, Access['context']>>(KEY) ?? {};
     for (const queue of deployment.ofType('AWS::SQS::Queue')) {
       const tags = queue.property<{ Key: string; Value: string }[]>('Tags') ?? [];
-      all[queue.identity.arn] = asKeys(
-        'ResourceTag',
-        Object.fromEntries(tags.map(({ Key, Value }) => [Key, Value])),
-      );
+      const { arn } = queue.identity;
+      const given = Object.fromEntries(tags.map(({ Key, Value }) => [Key, Value]));
+      all[arn] = { ...all[arn], ...asKeys('ResourceTag', given) };
     }
     data.set(KEY, all);
     return all;
@@ -40,6 +40,13 @@ export function queueTags(deployment: Deployment, data: DataFolder): QueueTags {
     add(arn, tags) {
       known ??= read();
       known[arn] = { ...known[arn], ...asKeys('ResourceTag', tags) };
+      data.set(KEY, known);
+    },
+    remove(arn, keys) {
+      known ??= read();
+      const isKept = ([key]: [string, unknown]): boolean =>
+        !keys.includes(key.replace('aws:ResourceTag/', ''));
+      known[arn] = Object.fromEntries(Object.entries(known[arn] ?? {}).filter(isKept));
       data.set(KEY, known);
     },
   };

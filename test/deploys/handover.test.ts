@@ -1,6 +1,9 @@
 import { expect, test } from '@jest/globals';
 import { handOver } from '../../lambdas/deploys/handover.ts';
+import { untilDone } from '../../lambdas/deploys/until-done.ts';
+import { UnreadableMessageError } from '../../lambdas/platform/codec.ts';
 
+const named = (name) => Object.assign(new Error(name), { name });
 const NOTHING = { queues: [], hasParked: false };
 const REMINDER = '{"v":1,"kind":"reminder","lane":"a"}';
 
@@ -10,7 +13,14 @@ const parkedFrom = (eventSourceARN, body, attributes = {}) => ({
 
 /** `held` gives each queue's messages, and `parked` the bucket's objects. A queue in `triggered` has a trigger. */
 async function rollBack(held, options = {}) {
-  const { triggered = [], refuses = () => false, parked = {}, seconds = 840, sendSeconds = 0 } = options;
+  const {
+    triggered = [],
+    refuses = () => false,
+    parked = {},
+    seconds = 840,
+    sendSeconds = 0,
+    error,
+  } = options;
   const sent = [];
   const stored = {};
   let passed = 0;
@@ -19,6 +29,7 @@ async function rollBack(held, options = {}) {
     let isHidden = false;
     return {
       async receive() {
+        if (error?.queue) throw named(error.queue);
         const messages = isHidden ? [] : (held[arn] ?? []);
         isHidden = true;
         return messages.map((Body) => ({ Body, ReceiptHandle: Body, Attributes: {} }));
@@ -39,9 +50,13 @@ async function rollBack(held, options = {}) {
       hasTrigger: async (arn) => triggered.includes(arn),
       hasMessages: async (arn) => held[arn]?.length > 0,
     },
-    acceptPublished: async ({ body }, to) => to.sendText(`event of ${body}`),
+    async acceptPublished({ body }, to) {
+      if (body === 'forged') throw new UnreadableMessageError('Not from publish().');
+      return to.sendText(`event of ${body}`);
+    },
     parked: {
       async *keys() {
+        if (error?.bucket) throw named(error.bucket);
         yield Object.keys(parked);
       },
       get: async (key) => parked[key],
@@ -122,4 +137,27 @@ test('with more to move than it has time for, it answers before its function end
   const { left, passed } = await rollBack({ main: [] }, { parked, sendSeconds: 1 });
   expect(left.hasParked).toBe(true);
   expect(passed).toBeLessThan(840);
+});
+
+test("a publisher's unreadable message is moved too, and can't pass for an event", async () => {
+  const held = { publishers: ['forged'], main: [] };
+  expect((await rollBack(held)).left).toEqual(NOTHING);
+  expect(held).toEqual({ publishers: [], main: ['Not from publish().\nforged'] });
+});
+
+test('a queue or a bucket that is deleted has nothing left, and one that fails may have', async () => {
+  const left = async (queue, bucket) => (await rollBack({}, { error: { queue, bucket } })).left;
+  expect(await left('QueueDoesNotExist', 'NoSuchBucket')).toEqual(NOTHING);
+  expect(await left('InternalError', 'SlowDown')).toEqual({ queues: ['new', 'publishers'], hasParked: true });
+});
+
+test.each([
+  ['is done', async () => undefined, []],
+  ['leaves something', async () => 'some', ['some', 'pause', 'again']],
+  ['fails', () => Promise.reject(new Error('down')), ['Error: down', 'pause', 'again']],
+])('after an attempt that %s, the keeper goes on only if it must', async (_, attempt, expected) => {
+  const done = [];
+  const [sleep, askAgain] = ['pause', 'again'].map((step) => async () => void done.push(step));
+  await untilDone({ attempt, sleep, askAgain, report: (left) => done.push(left) });
+  expect(done).toEqual(expected);
 });

@@ -14,7 +14,7 @@ const NAME_PROPERTIES = {
 };
 
 /** The names that a stack chooses, as they are written in its template. */
-function namesIn(stack) {
+export function namesIn(stack) {
   return Object.entries(stack?.template.Resources ?? {}).flatMap(([id, resource]) => {
     const parts = NAME_PROPERTIES[resource.Type]?.map((key) => resource.Properties?.[key]);
     if (parts?.[0] === undefined) return [];

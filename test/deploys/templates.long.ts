@@ -123,6 +123,21 @@ test('each queue that an upgrade can create is handed over, once its trigger and
   }
 });
 
+test("a rollback keeps the queue keeper's function and all its rights", () => {
+  for (const { template } of apps.full.filter(({ name }) => name !== 'Home-Edge')) {
+    const kept = Object.entries(template.Resources).filter(([id]) =>
+      /^(Hookhold)?QueueKeeper(Handler|Queues)/.test(id),
+    );
+    expect(kept.map(([, { Type, DeletionPolicy }]) => `${Type} ${DeletionPolicy}`).sort()).toEqual([
+      'AWS::IAM::Policy Retain',
+      'AWS::IAM::Policy Retain',
+      'AWS::IAM::Role Retain',
+      'AWS::Lambda::Function Retain',
+      'AWS::Logs::LogGroup Retain',
+    ]);
+  }
+});
+
 test('a publisher may send only while the handover exists', () => {
   const [{ template }] = synthesize((app) => {
     const stack = new Stack(app, 'Home', { env: { region: HOME } });
@@ -141,7 +156,10 @@ test('nothing can park a message before the handover exists, which may send it b
     const resources = Object.entries(template.Resources);
     const [id, handover] = resources.find(([, { Type }]) => Type === 'Custom::HookholdHandover');
     const parkers = resources.filter(
-      ([, { Properties }]) => Properties?.RecursiveLoop && Properties.Environment.Variables.PARKING_BUCKET,
+      ([id, { Properties }]) =>
+        Properties?.RecursiveLoop &&
+        Properties.Environment.Variables.PARKING_BUCKET &&
+        !id.includes('QueueKeeper'),
     );
     expect(parkers).not.toEqual([]);
     for (const [, { DependsOn }] of parkers) expect(DependsOn).toContain(id);

@@ -75,8 +75,9 @@ const queue = (QueueUrl, MessageBody, region = HOME) =>
 async function countIn(QueueUrl, region = HOME) {
   const command = new GetQueueAttributesCommand({ QueueUrl, AttributeNames: ['All'] });
   const { Attributes } = await stack.sqs(region).send(command);
-  return (
-    Number(Attributes.ApproximateNumberOfMessages) + Number(Attributes.ApproximateNumberOfMessagesNotVisible)
+  return ['', 'NotVisible', 'Delayed'].reduce(
+    (sum, kind) => sum + Number(Attributes[`ApproximateNumberOfMessages${kind}`]),
+    0,
   );
 }
 
@@ -202,6 +203,35 @@ test(
 
     await run(deploySteps(account, apps.throwaway).at(-1).account);
     await delivered(bodies);
+  },
+  TIMEOUT_MS,
+);
+
+test(
+  'a message that the rollback of an upgrade could not move in time is moved afterwards, by a keeper that stays',
+  async () => {
+    await runRelease('lean');
+    const [step] = deploySteps(account, apps.full);
+    await run(step.account);
+    const QueueUrl = stack.queueUrl('Publishers/Queue');
+    const payload = JSON.stringify({ late: randomUUID() });
+    const MessageBody = JSON.stringify({
+      v: 1,
+      kind: 'publish',
+      type: 'entry',
+      nonce: randomUUID(),
+      payload,
+    });
+    // It stays hidden for longer than CloudFormation is kept waiting.
+    await stack.sqs().send(new SendMessageCommand({ QueueUrl, MessageBody, DelaySeconds: 900 }));
+    const [cleaning, over] = rollbackSteps(step);
+    await run(cleaning.account, { fastForward: true, down: ['second-clock', 'eventbridge'] });
+    expect(await countIn(QueueUrl)).toBe(1);
+    await stack.advanceClock(900);
+    await eventually(async () => expect(await countIn(QueueUrl)).toBe(0), { timeoutMs: 40_000 });
+
+    await run(deploySteps(over.account, apps.lean).at(-1).account);
+    await delivered([payload]);
   },
   TIMEOUT_MS,
 );

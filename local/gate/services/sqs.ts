@@ -32,6 +32,7 @@ interface Input extends Entry {
   readonly Entries?: readonly Entry[];
   readonly WaitTimeSeconds?: number;
   readonly Tags?: Readonly<Record<string, string>>;
+  readonly TagKeys?: readonly string[];
 }
 
 function entryProblem(entry: Entry, fifo: boolean): string | undefined {
@@ -108,7 +109,10 @@ export function sqs(emulators: Emulators, tags: QueueTags): Service {
           {
             action: `sqs:${action.replace(/Batch$/, '')}`,
             resource,
-            context: tags.contextOf(resource, input.Tags),
+            context: {
+              ...tags.contextOf(resource, input.Tags),
+              ...(input.TagKeys && { 'aws:TagKeys': input.TagKeys }),
+            },
           },
         ],
         isLongPoll: (input.WaitTimeSeconds ?? 0) > 0,
@@ -128,8 +132,9 @@ export function sqs(emulators: Emulators, tags: QueueTags): Service {
         send() {
           const { method, url, headers, body } = request;
           // fauxqs would store the queue anew, which drops its messages from the disk.
-          if (action === 'TagQueue') {
+          if (action === 'TagQueue' || action === 'UntagQueue') {
             tags.add(resource, input.Tags ?? {});
+            tags.remove(resource, input.TagKeys ?? []);
             return Promise.resolve(jsonReply({}));
           }
           if (!MESSAGE_ACTIONS.test(action)) return emulator().request({ method, url, headers, body });
