@@ -12,13 +12,14 @@ import { LogGroup } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
 import type { Config } from '../lambdas/contract/config/index.ts';
 import type { EnvName } from '../lambdas/contract/env.ts';
+import { anyKey } from './account/any-key.ts';
 import { acknowledge } from './acknowledge.ts';
 import { bundleCode } from './bundle-code.ts';
 import { splitBaked } from './deploy-time-urls.ts';
 import { SafeDeploy } from './safe-deploys.ts';
 
 const WILDCARD_REASON =
-  "Wildcards cover the keys in the stack's own buckets, the suffix of a secret's ARN, and actions that take no resource.";
+  "Wildcards cover the keys in the stack's own buckets, the suffix of a secret's ARN, a KMS key that a rollback took away, and actions that take no resource.";
 
 export interface BundledFunctionProps {
   /** Its file's name in `lambdas/functions`. */
@@ -86,6 +87,11 @@ export class BundledFunction extends Construct implements IGrantable {
 
   setEnv(name: EnvName, value: string): void {
     this.function.addEnvironment(name, value);
+  }
+
+  /** For a function that reads a queue or a bucket. */
+  allowAnyKey(): void {
+    this.grantPrincipal.addToPrincipalPolicy(new PolicyStatement(anyKey(this)));
   }
 
   allow(actions: readonly string[], ...resources: string[]): void {

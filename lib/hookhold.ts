@@ -97,7 +97,10 @@ export class Hookhold extends Construct {
 
     // Only what the siblings hold by now, because a team may add its own constructs to them.
     foundation.dataRules.cover(this, ...doors.siblings.flatMap((stack) => stack.node.children));
-    for (const place of [this, ...standbys]) foundation.dataRules.grantKeys(place);
+    const { config, dataRules } = foundation;
+    dataRules.grantKeys(this, { config, parking: foundation.parking });
+    for (const standby of standbys)
+      dataRules.grantKeys(standby, { config, parking: standby.parking, homeStackName: home.stackName });
     this.keys = foundation.keys;
 
     this.directUrl = doors.directUrl;

@@ -27,8 +27,8 @@ type ConsumerListener = (fn: BundledFunction, queueArn: string) => void;
 
 /** Where the old messages of one region's queues wait, for as long as it takes. */
 export class Parking extends Construct {
-  private readonly bucket: StateBucket;
-  private readonly bodies: StateBucket;
+  readonly bucket: StateBucket;
+  readonly bodies: StateBucket;
   private readonly reminder: BundledFunction;
   private readonly consumers: Parameters<ConsumerListener>[] = [];
   private onConsumer?: ConsumerListener;
@@ -78,6 +78,7 @@ export class Parking extends Construct {
   /** Lets a function consume the queues with this ARN, make their messages wait, and park them. */
   connectConsumer(fn: BundledFunction, queueArn: string): void {
     fn.allow(CONSUMER_ACTIONS, queueArn);
+    fn.allowAnyKey();
     this.reminder.allow(['sqs:SendMessage'], queueArn);
     this.consumers.push([fn, queueArn]);
     this.onConsumer?.(fn, queueArn);

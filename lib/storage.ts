@@ -87,8 +87,10 @@ export class StateBucket extends Bucket {
       this.arnForObjects('*'),
     );
     if (actions.includes('DeleteObjectVersion')) fn.allow(['s3:ListBucketVersions'], this.bucketArn);
+    if (!actions.includes('GetObject')) return;
+    fn.allowAnyKey();
     // Without this, S3 reports a missing object as a denial, which reads as an outage.
-    if (actions.includes('GetObject')) fn.allow(['s3:ListBucket'], this.bucketArn);
+    fn.allow(['s3:ListBucket'], this.bucketArn);
   }
 }
 

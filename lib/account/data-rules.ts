@@ -11,6 +11,7 @@ import type { Construct, IConstruct } from 'constructs';
 import type { Config } from '../../lambdas/contract/config/index.ts';
 import { KEPT_SECRETS_RESOURCE_TYPE } from '../../lambdas/contract/kept-secrets.ts';
 import { AlarmTopic } from '../monitoring/alarm-topic.ts';
+import { KeyCheck, type KeyCheckProps } from './key-check.ts';
 import type { Keys } from './keys.ts';
 
 /** Lambda can't delete the edge function or its versions until CloudFront has dropped the replicas. */
@@ -34,6 +35,7 @@ export class DataRules implements IAspect {
   private readonly removalPolicy: RemovalPolicy;
   private readonly standbyRegions: readonly string[];
   private readonly policies = new Map<Stack, ManagedPolicy>();
+  private readonly checks = new Map<Stack, Construct>();
   private readonly keyless = new Set<IConstruct | undefined>();
 
   constructor(keys: Keys, config: Config) {
@@ -52,11 +54,15 @@ export class DataRules implements IAspect {
     this.keyless.add(store.node.defaultChild);
   }
 
-  /** Lets the covered roles of the stack of `scope` use the keys. */
-  grantKeys(scope: Construct): void {
+  /** Lets the covered roles of the stack of `scope` use the keys, and has its deploy check that they are safe to set. */
+  grantKeys(scope: Construct, props: KeyCheckProps): void {
     const statement = this.keys.statementFor(scope);
-    if (statement)
-      this.policies.set(Stack.of(scope), new ManagedPolicy(scope, 'KeyAccess', { statements: [statement] }));
+    if (!statement) return;
+    const stack = Stack.of(scope);
+    this.policies.set(stack, new ManagedPolicy(scope, 'KeyAccess', { statements: [statement] }));
+    const check = new KeyCheck(scope, 'KeyCheck', props);
+    this.checks.set(stack, check.resource);
+    this.cover(check);
   }
 
   visit(node: IConstruct): void {
@@ -71,8 +77,9 @@ export class DataRules implements IAspect {
     encrypt(keyArn);
     // When a key is turned on, the roles must hold it before the first resource asks for it.
     // A log group can't wait: the roles wait for the quota's reading, whose function needs its group.
-    const policy = this.policies.get(node.stack);
-    if (policy && !(node instanceof CfnLogGroup)) node.node.addDependency(policy);
+    if (node instanceof CfnLogGroup) return;
+    for (const first of [this.policies.get(node.stack), this.checks.get(node.stack)])
+      if (first) node.node.addDependency(first);
   }
 
   private takesRemovalPolicy(node: CfnResource): boolean {

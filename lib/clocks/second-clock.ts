@@ -41,6 +41,7 @@ export class SecondClock extends Construct {
       options: { recursiveLoop: RecursiveLoop.ALLOW },
     });
     grantNeeds(fn, 'second-clock', { ...resources, clockQueue: this });
+    fn.allowAnyKey();
     // There is one message group, so this takes one Lambda at most and needs no cap.
     fn.target.addEventSource(new SqsEventSource(this.queue));
   }

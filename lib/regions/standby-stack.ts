@@ -43,6 +43,7 @@ export interface StandbyStackProps extends DoorProps {
 /** A region that acknowledges events by itself, forwards them home, and delivers them while home is down. */
 export class StandbyStack extends SiblingStack {
   readonly door: DirectDoor;
+  readonly parking: Parking;
   /** Undefined unless `standby.deliver` is on. */
   readonly delivery?: StandbyDelivery;
   /** An `Intake` as JSON, for the edge stack. */
@@ -58,6 +59,7 @@ export class StandbyStack extends SiblingStack {
     const capacity = new Capacity(this, 'Capacity', common);
     const bodies = bodyBucket(this, config);
     const parking = new Parking(this, 'Parking', { ...common, bodies });
+    this.parking = parking;
     const keeper = new QueueKeeper(this, 'QueueKeeper', { ...common, parking });
     const intakeName = names.intakePrefix + creationId();
     const queue = this.intakeQueue('Intake', 'MAIN_QUEUE_URL', parking, intakeName);

@@ -1,4 +1,5 @@
 import { Duration, Fn, Tags, Token } from 'aws-cdk-lib';
+import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import { Function, type IFunction } from 'aws-cdk-lib/aws-lambda';
 import { SqsEventSource } from 'aws-cdk-lib/aws-lambda-event-sources';
 import { CfnQueryDefinition } from 'aws-cdk-lib/aws-logs';
@@ -10,6 +11,7 @@ import { MIN_CONSUMER_CONCURRENCY } from '../../lambdas/contract/capacity.ts';
 import { ConfigError } from '../../lambdas/contract/config/parse.ts';
 import { ARCHIVER_TIMEOUT_SECONDS, visibilitySeconds } from '../../lambdas/contract/limits.ts';
 import { SUBSCRIBER_QUEUE_TAG } from '../../lambdas/contract/queue-keeper.ts';
+import { anyKey } from '../account/any-key.ts';
 import { acknowledge } from '../acknowledge.ts';
 import type { BundledFunction } from '../bundled-function.ts';
 import type { Capacity } from '../capacity.ts';
@@ -124,6 +126,7 @@ export class SnsSubscriber extends Construct {
       visibilityTimeout: Duration.seconds(Math.max(MIN_RETRY_SECONDS, visibilitySeconds(timeout))),
     });
     Tags.of(queue).add(SUBSCRIBER_QUEUE_TAG, queuePrefix);
+    fn.addToRolePolicy(new PolicyStatement(anyKey(this, { service: 'sqs', arn: queue.queueArn })));
     fn.addEventSource(new SqsEventSource(queue, { batchSize: 1, maxConcurrency }));
     return queue;
   }

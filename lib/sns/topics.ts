@@ -1,4 +1,4 @@
-import { Stack } from 'aws-cdk-lib';
+import { Fn, Stack } from 'aws-cdk-lib';
 import { Grant, type IGrantable, PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import { type ITopic, Topic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
@@ -8,6 +8,7 @@ import { ConfigError } from '../../lambdas/contract/config/parse.ts';
 import type { SnsSubscriberWiring } from '../../lambdas/contract/sns-subscribers.ts';
 import { MAX_RECEIVES } from '../../lambdas/contract/limits.ts';
 import { SUBSCRIBER_QUEUE_TAG } from '../../lambdas/contract/queue-keeper.ts';
+import { anyKey } from '../account/any-key.ts';
 import { acknowledge } from '../acknowledge.ts';
 import type { BundledFunction } from '../bundled-function.ts';
 import type { Foundation } from '../foundation.ts';
@@ -130,11 +131,14 @@ export class Topics extends Construct {
       acknowledge(
         grantPrincipal,
         'AwsSolutions-IAM5',
-        "The wildcard covers the keys in Hookhold's body bucket.",
+        "Wildcards cover the objects in Hookhold's body bucket, and a KMS key that a rollback took away.",
       );
     }
     const grant = Grant.addToPrincipal({ grantee, actions: ['s3:GetObject'], resourceArns: [arn] });
-    return this.foundation.keys.extend(grant, grantee, 'read');
+    // With a bucket key, S3 names the bucket to KMS, and not the object.
+    const { resources, ...access } = anyKey(this, { service: 's3', arn: Fn.select(0, Fn.split('/', arn)) });
+    const decrypt = Grant.addToPrincipal({ grantee, ...access, resourceArns: resources });
+    return this.foundation.keys.extend(grant.combine(decrypt), grantee, 'read');
   }
 
   private check(name: string, target: TopicTarget, regions: readonly string[]): void {

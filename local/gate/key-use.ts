@@ -92,11 +92,14 @@ export class KeyUse {
   }
 
   private keyAccesses({ action, resource }: Access): Access[] {
-    const key = this.keysByArn?.get(resource.replace(/\/index\/.*|(?<=:::[^/]+)\/.*/s, ''));
+    const store = resource.replace(/\/index\/.*|(?<=:::[^/]+)\/.*/s, '');
+    const key = this.keysByArn?.get(store);
     if (key === undefined) return [];
     const region = key.split(':')[3];
+    const service = action.replace(/:.*/, '');
     const context = {
-      'kms:ViaService': [`${action.replace(/:.*/, '')}.${region}.amazonaws.com`],
+      'kms:ViaService': [`${service}.${region}.amazonaws.com`],
+      [`kms:EncryptionContext:aws:${service}:arn`]: [store],
       'kms:EncryptionContext:SecretARN': [resource],
     };
     const [, needs = []] = KEY_ACTIONS.find(([pattern]) => pattern.test(action)) ?? [];

@@ -63,17 +63,17 @@ describe('turning a key on', () => {
   });
   const regional = () => after.stacks.filter(({ region }) => region !== 'us-east-1');
 
-  test('adds one policy to a stack, and changes only how a store is encrypted', () => {
+  test('adds one policy and one check to a stack, and changes only how a store is encrypted', () => {
     const encryption = /Kms|SSE|Sse|Encryption|ReplicaRegions/;
     const rest = ({ Properties = {} }) =>
       Object.entries(Properties).filter(([name]) => !encryption.test(name));
     for (const stack of regional()) {
       const old = before.stacks.find(({ name }) => name === stack.name).template.Resources;
       expect(Object.keys(old).filter((id) => !stack.template.Resources[id])).toEqual([]);
-      expect(all(stack).flatMap(({ id }) => (old[id] ? [] : id))).toEqual([
+      expect(all(stack).flatMap(({ id }) => (old[id] || id.includes('KeyCheck') ? [] : id))).toEqual([
         expect.stringContaining('KeyAccess'),
       ]);
-      for (const store of all(stack).filter(({ Type }) => STORES.test(Type)))
+      for (const store of all(stack).filter(({ id, Type }) => old[id] && STORES.test(Type)))
         expect(rest(store)).toEqual(rest(old[store.id]));
     }
   });

@@ -42,6 +42,7 @@ export function build(Hookhold, app, state, url = 'http://127.0.0.1:1') {
     ...(state.edgeDoor && { edgeDoor: state.edgeDoor }),
     ...(state.removalPolicy && { removalPolicy: state.removalPolicy }),
     ...(state.live && { live: state.live }),
+    ...state.more,
     lambdaQuota: state.lambdaQuota ?? 40,
     allowPrivateNetworks: ['127.0.0.0/8'],
     sources: {

@@ -1,0 +1,27 @@
+import { Stack } from 'aws-cdk-lib';
+import type { Construct } from 'constructs';
+
+export interface AnyKeyAccess {
+  readonly actions: string[];
+  readonly resources: string[];
+  readonly conditions: Record<string, Record<string, unknown>>;
+}
+
+/**
+ * A message or an object keeps the key that it was written under, and a rollback takes away the grant on a new key.
+ * So whatever reads them may always decrypt through those two services, and its rights to each store still decide.
+ * A team's role may have other stores, so `only` narrows this to one of ours.
+ */
+export function anyKey(scope: Construct, only?: { service: 's3' | 'sqs'; arn: string }): AnyKeyAccess {
+  const services = only ? [only.service] : ['s3', 'sqs'];
+  return {
+    actions: ['kms:Decrypt'],
+    resources: [`arn:${Stack.of(scope).partition}:kms:*:*:key/*`],
+    conditions: {
+      StringLike: {
+        'kms:ViaService': services.map((service) => `${service}.*.amazonaws.com`),
+        ...(only && { [`kms:EncryptionContext:aws:${only.service}:arn`]: only.arn }),
+      },
+    },
+  };
+}
