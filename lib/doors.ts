@@ -13,6 +13,7 @@ import { DirectName } from './hostnames/direct-name.ts';
 import { NamesStack } from './hostnames/names-stack.ts';
 import { RegionalNames } from './hostnames/regional-names.ts';
 import { shareHostnames } from './hostnames/shared.ts';
+import { SharedRecords } from './hostnames/shared-records.ts';
 import { HomeLink } from './regions/home-link.ts';
 import { StandbyStack } from './regions/standby-stack.ts';
 import { sourceSecrets } from './source-secrets.ts';
@@ -82,7 +83,12 @@ export class Doors extends Construct {
     this.edge =
       access && new EdgeStack(access, { ...doors, origin: this.direct, standbys: this.standbys, hostnames });
     this.last = this.edge ?? (hostnames && new NamesStack(Stack.of(this), instanceName));
-    if (hostnames) for (const { door } of this.standbys) new RegionalNames(door, hostnames, this.last);
+    if (hostnames && this.last) {
+      const standbys = this.standbys.map(({ door }) => new RegionalNames(door, hostnames));
+      const { fn } = new SharedRecords(this.last, { ...doors, hostnames, standbys });
+      // It sees no event, and no role of that stack has the key.
+      foundation.dataRules.withholdKey(fn.function.logGroup);
+    }
     for (const sibling of this.siblings) followHome(scope, sibling);
 
     this.directUrl = this.direct.api.baseUrl;

@@ -4,6 +4,7 @@ import { Certificate, CertificateValidation, type ICertificate } from 'aws-cdk-l
 import { CfnRecordSet, HostedZone } from 'aws-cdk-lib/aws-route53';
 import { Construct } from 'constructs';
 import type { Hostnames } from '../../lambdas/contract/config/hostnames.ts';
+import type { DoorRecord } from '../../lambdas/contract/shared-records.ts';
 import type { DirectDoor } from '../doors/direct-door.ts';
 import { share } from '../regions/sibling-stack.ts';
 import { healthCheck } from './health-check.ts';
@@ -32,27 +33,19 @@ export function certificate(
 /** The names under which one region's direct door answers, and that region's records. */
 export class RegionalNames extends Construct {
   private readonly door: DirectDoor;
-  private readonly recordsStack?: Stack;
+  private readonly healthCheckId: string;
+  /** By the name of the record that leads to each. */
+  private readonly targets = new Map<string, DomainName>();
   private last?: DomainName;
 
-  /**
-   * A standby's stack stays as it is when its region leaves the config. So the records that send senders to it
-   * under the shared names go in `recordsStack`, which is still deployed then, and drops them.
-   */
-  constructor(door: DirectDoor, hostnames: Hostnames, recordsStack?: Stack) {
+  constructor(door: DirectDoor, hostnames: Hostnames) {
     super(door, 'Names');
     this.door = door;
-    this.recordsStack = recordsStack;
-    recordsStack?.addStackDependency(Stack.of(this));
     const { name, hostedZoneId, second } = hostnames;
     const { region } = Stack.of(this);
     const ownName = regionalName(hostnames, region);
-    const checkId = healthCheck(this, door.api.host, door.basePath);
-    const ifHealthy = {
-      region,
-      setIdentifier: region,
-      healthCheckId: recordsStack ? share(this, 'HealthCheckId', checkId) : checkId,
-    };
+    this.healthCheckId = healthCheck(this, door.api.host, door.basePath);
+    const ifHealthy = { region, setIdentifier: region, healthCheckId: this.healthCheckId };
 
     const shared = certificate(this, 'Certificate', [name, ownName], hostedZoneId);
     this.alias(this.serve('Own', ownName, shared), { name: ownName, hostedZoneId });
@@ -68,6 +61,20 @@ export class RegionalNames extends Construct {
     const domain = this.serve('Second', second.name, own);
     if (second.hostedZoneId !== undefined) this.alias(domain, { ...second, ...ifHealthy });
     else this.output('SecondTarget', domain.domainNameAliasDomainName, `Point ${second.name} at this.`);
+  }
+
+  /** This region's record under a shared name, as another stack can read it. */
+  shareRecord(name: string, reader: Stack): DoorRecord {
+    const stack = Stack.of(this);
+    const domain = this.targets.get(name) as DomainName;
+    const shared = (id: string, value: string): string => share(this, `${domain.node.id}Record${id}`, value);
+    reader.addStackDependency(stack);
+    return {
+      Region: stack.region,
+      HealthCheckId: shared('Check', this.healthCheckId),
+      TargetName: shared('Target', domain.domainNameAliasDomainName),
+      TargetZoneId: shared('Zone', domain.domainNameAliasHostedZoneId),
+    };
   }
 
   private serve(id: string, domainName: string, certificate: ICertificate): DomainName {
@@ -87,16 +94,13 @@ export class RegionalNames extends Construct {
     domain: DomainName,
     record: Omit<ConstructorParameters<typeof CfnRecordSet>[2], 'type'>,
   ): void {
-    const id = `${domain.node.id}Record`;
-    const elsewhere = record.setIdentifier === undefined ? undefined : this.recordsStack;
-    const target = (name: string, value: string): string =>
-      elsewhere ? share(this, id + name, value) : value;
-    new CfnRecordSet(elsewhere ?? this, elsewhere ? `${id}-${record.setIdentifier}` : id, {
+    this.targets.set(record.name, domain);
+    new CfnRecordSet(this, `${domain.node.id}Record`, {
       ...record,
       type: 'A',
       aliasTarget: {
-        dnsName: target('Target', domain.domainNameAliasDomainName),
-        hostedZoneId: target('Zone', domain.domainNameAliasHostedZoneId),
+        dnsName: domain.domainNameAliasDomainName,
+        hostedZoneId: domain.domainNameAliasHostedZoneId,
       },
     });
   }

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { EDGE_LOGS_RESOURCE_TYPE } from '../../lambdas/contract/edge-logs.ts';
 import { HANDOVER_RESOURCE_TYPE, QUEUE_NAME_RESOURCE_TYPE } from '../../lambdas/contract/queue-keeper.ts';
 import { REPLICA_RESOURCE_TYPE } from '../../lambdas/contract/regions.ts';
+import { SHARED_RECORDS_RESOURCE_TYPE } from '../../lambdas/contract/shared-records.ts';
 import { ACCOUNT } from './read.ts';
 
 /** What `Ref` and `Fn::GetAtt` give for a resource. */
@@ -202,6 +203,7 @@ const INERT_TYPES = [
   QUEUE_NAME_RESOURCE_TYPE,
   REPLICA_RESOURCE_TYPE,
   RULE_TYPE,
+  SHARED_RECORDS_RESOURCE_TYPE,
   SKIPPED_TYPE,
 ];
 

@@ -39,10 +39,8 @@ export function build(Hookhold, app, state, url = 'http://127.0.0.1:1') {
     standbyRegions: state.standby ? [STANDBY] : [],
     hostnames: { name: 'hooks.example.com', hostedZoneId: 'Z1EXAMPLE' },
     safeDeploys: { enabled: true },
-    ...(state.edgeDoor && { edgeDoor: state.edgeDoor }),
     ...(state.removalPolicy && { removalPolicy: state.removalPolicy }),
     ...(state.live && { live: state.live }),
-    ...state.more,
     lambdaQuota: state.lambdaQuota ?? 40,
     allowPrivateNetworks: ['127.0.0.0/8'],
     sources: {
@@ -54,6 +52,7 @@ export function build(Hookhold, app, state, url = 'http://127.0.0.1:1') {
       all: { url: `${url}/all` },
       ...(state.shop && { shop: { url: `${url}/shop`, sources: ['shop'] } }),
     },
+    ...state.more,
   });
   if (state.publisher) void hookhold.publisherEnvironment;
   if (!state.subscriber) return;

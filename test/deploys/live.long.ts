@@ -17,7 +17,7 @@ const BASE = {
   secret: 'First',
   ordered: true,
   standby: true,
-  edgeDoor: { enabled: false },
+  more: { edgeDoor: { enabled: false } },
   lambdaQuota: 150,
 };
 const { synthesize, remove } = assemblies();

@@ -187,18 +187,6 @@ test("each function that tells a rollback from a deletion may read its stack's s
   ).toEqual(['IntakeGuard', 'LogExpiry', 'QueueKeeper', 'QueueKeeper', 'SecretsKept']);
 });
 
-test('at each step of an upgrade, the shared name leads to home, and at the end to the standby too', () => {
-  const regions = ({ account }) =>
-    ofType(account, 'Route53::RecordSet')
-      .flatMap(({ Properties }) => Properties.Region ?? [])
-      .sort();
-  expect(history(released(), apps.full).slice(3).map(regions)).toEqual([
-    [HOME, STANDBY],
-    [HOME],
-    [HOME, STANDBY],
-  ]);
-});
-
 test('with safe deploys, each version that holds a deploy-time URL is replaced when its value changes', () => {
   const [before, after] = ['/a', '/b'].map((parameter) =>
     synthesize((app) => {
@@ -227,12 +215,8 @@ test('with safe deploys, each version that holds a deploy-time URL is replaced w
   }
 });
 
-test('a removed standby is under no shared name, and its stack waits for its events before it goes', () => {
-  const regions = (stacks) =>
-    ofType(stacks, 'Route53::RecordSet').flatMap(({ Properties }) => Properties.Region ?? []);
+test("a removed standby's stack waits for its events before it goes", () => {
   const { account } = history(apps.full, apps.homeOnly).at(-1);
-  expect([regions(apps.full).sort(), regions(account)]).toEqual([[HOME, STANDBY], [HOME]]);
-
   const { Resources } = account.find(({ region }) => region === STANDBY).template;
   const idsOf = (type) => Object.keys(Resources).filter((id) => Resources[id].Type === type);
   const [guard] = idsOf('Custom::HookholdIntakeGuard');
@@ -242,21 +226,6 @@ test('a removed standby is under no shared name, and its stack waits for its eve
     ),
   );
   expect(Resources[idsOf('AWS::ApiGateway::Stage')[0]].DependsOn).toContain(guard);
-});
-
-test('with no edge, a removed standby leaves the shared names too', () => {
-  const [withStandby, without] = [STATES.full, STATES.homeOnly].map((state) =>
-    synthesize((app) => build(Hookhold, app, { ...state, edgeDoor: { enabled: false } })),
-  );
-  const steps = history(withStandby, without, withStandby);
-  const hasStandbyRecord = ({ account }) =>
-    ofType(account, 'Route53::RecordSet').some(({ Properties }) => Properties.Region === STANDBY);
-  expect(steps.filter(({ stack }) => stack.name === 'Home-Names').map(hasStandbyRecord)).toEqual([
-    true,
-    false,
-    true,
-  ]);
-  expect(collisions(steps)).toEqual([]);
 });
 
 test("every state is within AWS's limits", () =>

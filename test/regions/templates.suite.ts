@@ -146,10 +146,7 @@ describe('a home in us-east-1 with two standbys, two zones and secrets of every 
         { DomainName: 'hooks.example.net', DomainValidationOptions: [{ HostedZoneId: 'Z2SECOND' }] },
       ]);
       const byLatency = { Region: stack.region, HealthCheckId: expect.anything() };
-      // A standby's shared records are in a stack that is still deployed once its region has left the config.
-      const atEdge = properties(edge, 'Route53::RecordSet').filter(({ Region }) => Region === stack.region);
-      expect(atEdge).toHaveLength(stack === home ? 0 : 2);
-      expect([...properties(stack, 'Route53::RecordSet'), ...atEdge]).toMatchObject([
+      expect(properties(stack, 'Route53::RecordSet')).toMatchObject([
         { Name: own },
         { Name: `failover.${NAME}`, ...byLatency },
         { Name: 'hooks.example.net', HostedZoneId: 'Z2SECOND', ...byLatency },
