@@ -139,7 +139,11 @@ export class HomeQueueKeeper extends QueueKeeper {
     const stack = Stack.of(scope);
     const queuesNamed = (pattern: string): string => names.arn('sqs', stack.region, pattern);
     const prefix = names.snsSubscriberQueuePrefix;
-    const Subscribers = { Prefix: queuesNamed(prefix), ReleasedSuffix: creationId() };
+    const Subscribers = {
+      Prefix: queuesNamed(prefix),
+      ReleasedSuffix: creationId(),
+      DeadLetters: queues.deadLetters.queueArn,
+    };
     const Intake = [queues.main, queues.ordered, ...publishers].map(({ queueArn }) => queueArn);
     super(scope, id, { config, parking }, { Subscribers, Intake });
 
@@ -156,6 +160,9 @@ export class HomeQueueKeeper extends QueueKeeper {
     storage.bodies.connect(this.fn, ['GetObject']);
 
     this.allow([...TAKE, 'sqs:SendMessage', 'sqs:ListDeadLetterSourceQueues'], queuesNamed(`${prefix}*`));
+    this.allow(TAKE, queuesNamed('*'), {
+      StringEquals: { [`aws:ResourceTag/${SUBSCRIBER_QUEUE_TAG}`]: prefix },
+    });
     // With these it finds the queues that 0.1.0 made for subscribed functions, and gives them their one tag.
     this.allow(['sqs:ListQueues', 'sqs:GetQueueUrl'], queuesNamed('*'));
     // This call names a queue and no stack, so there may be no stack's ARN for IAM to match.

@@ -17,8 +17,14 @@ export interface Handover {
 
 export interface HandoverProperties {
   readonly Queues: readonly Handover[];
-  /** How the ARN of an SNS subscriber's DLQ starts, and how it ends if 0.1.0 made it in this stack. Only home has any. */
-  readonly Subscribers?: { readonly Prefix: string; readonly ReleasedSuffix: string };
+  /** Only home has SNS subscribers. */
+  readonly Subscribers?: {
+    /** How the ARN of a subscriber's DLQ starts, and how it ends if 0.1.0 made it in this stack. */
+    readonly Prefix: string;
+    readonly ReleasedSuffix: string;
+    /** The ARN of the stack's own DLQ, for the messages of a subscriber that the rollback removes. */
+    readonly DeadLetters: string;
+  };
   /** The ARNs of home's queues that take new events, with the main one first. */
   readonly Intake?: readonly string[];
 }

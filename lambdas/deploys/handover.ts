@@ -12,7 +12,7 @@ import { becomesEmpty } from '../regions/intake-guard.ts';
 import { unparkAll, type UnparkParts } from './unpark.ts';
 
 export interface HandoverParts extends UnparkParts {
-  readonly finder: Pick<QueueFinder, 'startingWith' | 'hasTrigger' | 'hasMessages'>;
+  readonly finder: Pick<QueueFinder, 'startingWith' | 'sourcesOf' | 'hasTrigger' | 'hasMessages'>;
   readonly queueAt: (arn: string) => Queue;
   /** Turns what a publisher queued into an event of this queue. */
   readonly acceptPublished: (record: SQSRecord, to: Queue) => Promise<void>;
@@ -25,21 +25,42 @@ export interface Unmoved {
   readonly hasParked: boolean;
 }
 
+interface Abandoned extends Handover {
+  /** Set if the rollback removes the SNS subscriber whose queue this is. */
+  readonly isSubscribers?: boolean;
+}
+
+const SUBSCRIBER_GONE = encodeURIComponent('It was for an SNS subscriber that a rollback removed.');
+
+/** The keeper may use only the queues that Hookhold made for a subscriber. A team's own is theirs to empty. */
+function isOurs({ finder }: HandoverParts, arn: string): Promise<boolean> {
+  return finder.hasMessages(arn).then(
+    () => true,
+    (error: Error) => !error.name.startsWith('AccessDenied'),
+  );
+}
+
 /** The rollback deletes the bucket once it is empty, and a person may delete a queue. */
 const isGone = (error: unknown): boolean => isErrorNamed(error, 'NoSuchBucket', 'QueueDoesNotExist');
 
 /** The queues that the rollback leaves with no consumer. One that the stack had before still has its trigger. */
 async function abandoned(
-  { finder }: HandoverParts,
+  parts: HandoverParts,
   { Queues, Subscribers }: HandoverProperties,
-): Promise<Handover[]> {
-  const found: Handover[] = [];
+): Promise<Abandoned[]> {
+  const { finder } = parts;
+  const found: Abandoned[] = [];
   for (const each of Queues) if (!(await finder.hasTrigger(each.From))) found.push(each);
   if (!Subscribers) return found;
-  // An upgrade replaces a subscriber's DLQ with one whose name ends differently.
-  for (const From of await finder.startingWith(Subscribers.Prefix)) {
-    const To = From.replace(/[^-]+$/, Subscribers.ReleasedSuffix);
-    if (To !== From && (await finder.hasTrigger(To))) found.push({ From, To });
+  for (const dlq of await finder.startingWith(Subscribers.Prefix)) {
+    // An upgrade replaces a subscriber's DLQ with one whose name ends differently.
+    const To = dlq.replace(/[^-]+$/, Subscribers.ReleasedSuffix);
+    if (await finder.hasTrigger(To)) {
+      if (To !== dlq) found.push({ From: dlq, To });
+    } else if (!(await finder.hasTrigger(dlq))) {
+      for (const From of [dlq, ...(await finder.sourcesOf(dlq))])
+        if (await isOurs(parts, From)) found.push({ From, To: Subscribers.DeadLetters, isSubscribers: true });
+    }
   }
   return found;
 }
@@ -78,6 +99,8 @@ export async function handOver(
     if (remindedLane(record.body) !== undefined) return;
     const { eventSourceARN, attributes, messageId } = record;
     const handover = handovers.find(({ From }) => From === eventSourceARN);
+    if (handover?.isSubscribers)
+      return queueAt(handover.To).sendText(record.body, { attributes: { reason: SUBSCRIBER_GONE } });
     if (handover) return (handover.Published ? accept : copy)(record, queueAt(handover.To));
     const dedupeId = isFifo(record) ? messageId : undefined;
     return copy(record, queueAt(eventSourceARN), { group: attributes.MessageGroupId, dedupeId });

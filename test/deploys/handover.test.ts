@@ -21,6 +21,7 @@ async function rollBack(held, options = {}) {
     sendSeconds = 0,
     error,
   } = options;
+  const { sources = {} } = options;
   const sent = [];
   const stored = {};
   let passed = 0;
@@ -48,7 +49,9 @@ async function rollBack(held, options = {}) {
     finder: {
       startingWith: async (prefix) => Object.keys(held).filter((arn) => arn.startsWith(prefix)),
       hasTrigger: async (arn) => triggered.includes(arn),
-      hasMessages: async (arn) => held[arn]?.length > 0,
+      sourcesOf: async (arn) => sources[arn] ?? [],
+      hasMessages: async (arn) =>
+        arn === 'theirs' ? Promise.reject(named('AccessDenied')) : held[arn]?.length > 0,
     },
     async acceptPublished({ body }, to) {
       if (body === 'forged') throw new UnreadableMessageError('Not from publish().');
@@ -71,7 +74,7 @@ async function rollBack(held, options = {}) {
     { From: 'publishers', To: 'main', Published: 'true' },
   ];
   const context = { getRemainingTimeInMillis: () => (seconds - passed) * 1000 };
-  const Subscribers = { Prefix: 'sns-', ReleasedSuffix: 'old' };
+  const Subscribers = { Prefix: 'sns-', ReleasedSuffix: 'old', DeadLetters: 'dlq' };
   const left = await handOver(parts, { Queues, Subscribers }, context);
   return { left, sent, stored, passed };
 }
@@ -84,8 +87,14 @@ test('a queue that the stack had before is left to its own trigger, and so in or
 
 test("a subscriber's old DLQ gets what its new one took", async () => {
   const held = { new: [], main: [], 'sns-a-old': [], 'sns-a-0badc0de': ['a'], 'sns-b-0badc0de': ['b'] };
-  expect((await rollBack(held, { triggered: ['new', 'sns-a-old'] })).left).toEqual(NOTHING);
+  expect((await rollBack(held, { triggered: ['new', 'sns-a-old', 'sns-b-0badc0de'] })).left).toEqual(NOTHING);
   expect(held).toMatchObject({ 'sns-a-old': ['a'], 'sns-a-0badc0de': [], 'sns-b-0badc0de': ['b'] });
+});
+
+test("what a new subscriber's queues took becomes dead letters, and a team's own queue is left alone", async () => {
+  const held = { dlq: [], 'sns-a-0badc0de': ['a'], ours: ['b'], theirs: ['c'] };
+  const { left } = await rollBack(held, { sources: { 'sns-a-0badc0de': ['ours', 'theirs'] } });
+  expect([left, held]).toEqual([NOTHING, { dlq: ['a', 'b'], 'sns-a-0badc0de': [], ours: [], theirs: ['c'] }]);
 });
 
 test('what could not be moved is kept, and its place is named', async () => {

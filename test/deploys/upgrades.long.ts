@@ -176,6 +176,8 @@ test(
       await queue(created[1], 'given up');
       await queue(created[2], JSON.stringify(published));
       expect(await Promise.all(created.map((url) => countIn(url)))).toEqual([1, 1, 1]);
+      created.push(stack.queueUrl('Hookhold-billing/Queue'));
+      await queue(created[3], 'for a new subscriber');
       secret = await stack.getSecret('sources/shop');
       bodies.push(JSON.stringify({ parked: randomUUID() }));
       const waiting = JSON.stringify({ ...published, nonce: randomUUID(), payload: bodies[2] });
@@ -183,8 +185,8 @@ test(
       countParked = await park('Hookhold', 'Queues/DeadLetters', 'given up long ago');
       expect(await countParked()).toBe(4);
     });
-    expect(await Promise.all(created.map((url) => countIn(url)))).toEqual([0, 0, 0]);
-    expect(await countIn(stack.queueUrl('Queues/DeadLetters'))).toBe(2);
+    expect(await Promise.all(created.map((url) => countIn(url)))).toEqual([0, 0, 0, 0]);
+    expect(await countIn(stack.queueUrl('Queues/DeadLetters'))).toBe(3);
     expect(await countParked()).toBe(0);
     expect(await stack.getSecret('sources/shop')).toBe(secret);
 
