@@ -62,23 +62,18 @@ test(
       const common = { dataDir: data.path, secrets: { ledger: SECRET }, down: ['second-clock'] };
       stack = await startStack({ stacks: [artifact], ...common, ...options });
     }
-    /** Tries each way in, and gives the bodies that were acknowledged. */
+    /** Tries each way in, and gives the bodies and the answers. */
     async function traffic() {
       const toDoor = (source) => async (body) =>
-        (await senderTo(stack).post('entry', { door: 'direct', source, body, secret: SECRET })).status ===
-        200;
-      const toApi = (key) => async (body) => {
-        const event = { type: 'entry', payload: JSON.parse(body), orderingKey: key };
-        return (await stack.api.call('POST', 'events', event)).status < 300;
-      };
+        (await senderTo(stack).post('entry', { door: 'direct', source, body, secret: SECRET })).status;
+      const toApi = (orderingKey) => async (body) =>
+        (await stack.api.call('POST', 'events', { type: 'entry', payload: JSON.parse(body), orderingKey }))
+          .status;
       const toQueue = (orderingKey) => async (body) =>
-        (await stack.invoke('Home/Shop', { body, orderingKey })).payload === 'true';
-      const acknowledged = [];
-      for (const send of [toDoor('plain'), toDoor('ledger'), toApi(), toApi('k'), toQueue(), toQueue('k')]) {
-        const body = JSON.stringify({ account: 'a', key: randomUUID() });
-        if (await send(body)) acknowledged.push(body);
-      }
-      return acknowledged;
+        JSON.parse((await stack.invoke('Home/Shop', { body, orderingKey })).payload);
+      const ways = [toDoor('plain'), toDoor('ledger'), toApi(), toApi('k'), toQueue(), toQueue('k')];
+      const bodies = ways.map(() => JSON.stringify({ account: 'a', key: randomUUID() }));
+      return { bodies, answers: await Promise.all(ways.map((send, at) => send(bodies[at]))) };
     }
 
     const [[handover]] = withType(home, 'Custom::HookholdHandover');
@@ -95,7 +90,7 @@ test(
       if (waitsFor(home, id, handover)) delete early.Resources[id];
     await run({ ...home, template: early, updatedFrom: {} }, { fastForward: true });
     await run(home);
-    expect(await traffic()).toEqual([]);
+    expect((await traffic()).answers).toEqual([503, 503, 503, 503, false, false]);
 
     expect(rule.EventPattern).toEqual({
       source: ['aws.cloudformation'],
@@ -115,8 +110,8 @@ test(
       part['Fn::GetAtt'] ? arnOf(part['Fn::GetAtt'][0]) : part,
     );
     await stack.invoke('QueueKeeper/Handler/Function', JSON.parse(input.join('')));
-    const bodies = await traffic();
-    expect(bodies).toHaveLength(6);
+    const { bodies, answers } = await traffic();
+    expect(answers).toEqual([200, 200, 202, 202, true, true]);
     await eventually(() =>
       expect(subscriber.requests.map(({ body }) => body.toString()).sort()).toEqual(bodies.sort()),
     );
