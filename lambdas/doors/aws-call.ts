@@ -35,7 +35,7 @@ export class AwsError extends Error {
   }
 }
 
-export class Sha256 {
+class Sha256 {
   private readonly state: Hash | Hmac;
 
   constructor(key?: unknown) {

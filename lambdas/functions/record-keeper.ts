@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fromEnv } from '@aws-sdk/credential-provider-env';
+import { Route53Client } from '@aws-sdk/client-route-53';
 import type { CloudFormationCustomResourceEvent } from 'aws-lambda';
 import type { SharedRecordsProperties } from '../contract/shared-records.ts';
 import { patiently } from '../deploys/patiently.ts';
-import { Route53 } from '../deploys/route53.ts';
 import { alignRecords } from '../deploys/shared-records.ts';
+import { CLIENT_OPTIONS } from '../platform/aws-clients.ts';
 import { answerCloudFormation } from '../platform/custom-resource.ts';
 
-const route53 = new Route53(process.env.AWS_ENDPOINT_URL ?? 'https://route53.amazonaws.com', fromEnv());
+const route53 = new Route53Client(CLIENT_OPTIONS);
 
 /** Runs during a deploy: leaves the regions that are in config under the shared hostnames, and no others. */
 export async function handler(event: CloudFormationCustomResourceEvent): Promise<void> {

@@ -1,9 +1,13 @@
 // Which regions the shared hostnames lead to, after each stack of a deploy.
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import { Route53Client } from '@aws-sdk/client-route-53';
 import { afterAll, afterEach, beforeEach, describe, expect, test } from '@jest/globals';
-import { Route53 } from '../../lambdas/deploys/route53.ts';
 import { alignRecords } from '../../lambdas/deploys/shared-records.ts';
 import { Hookhold } from '../../lib/index.ts';
 import { Roles } from '../../local/gate/iam.ts';
+import { PROJECT_ROOT } from '../support/folders.ts';
+import { startSubscriber } from '../support/index.ts';
 import { build, HOME, STANDBY, STATES } from './app.ts';
 import { assemblies, history, released } from './assemblies.ts';
 import { resolved } from './limits.ts';
@@ -25,7 +29,8 @@ function resourcesOf(account, name, type) {
 
 /** Does to the zones what these steps would. Gives the regions that `name` leads to after each. */
 async function follow(steps, name = FAILOVER) {
-  const route53 = new Route53(zones.url, { accessKeyId: 'local', secretAccessKey: 'local' });
+  const credentials = { accessKeyId: 'local', secretAccessKey: 'local' };
+  const route53 = new Route53Client({ endpoint: zones.url, region: HOME, credentials });
   const made = new Map();
   const regions = [];
   for (const { stack, account } of steps) {
@@ -108,10 +113,26 @@ describe.each([true, false])('with a second name, and the edge enabled: %s', (en
   });
 });
 
-test("Route 53's refusal fails the deploy with its reason", async () => {
-  const route53 = new Route53(zones.url, { accessKeyId: 'local', secretAccessKey: 'local' });
-  const gone = { xml: xmlOf({ Name: FAILOVER, Type: 'A', AliasTarget: {} }) };
-  await expect(route53.change({ Name: FAILOVER, HostedZoneId: 'Z1' }, [gone], [])).rejects.toThrow(
-    /400: DELETE refused/,
-  );
+test("the deployed function answers CloudFormation once it has deleted a removed standby's record", async () => {
+  await follow(history(inState('full')));
+  const cloudFormation = await startSubscriber();
+  const Failover = { Name: FAILOVER, HostedZoneId: 'Z1EXAMPLE', Records: [] };
+  const event = {
+    RequestType: 'Update',
+    ResponseURL: cloudFormation.url,
+    ResourceProperties: { HomeRegion: HOME, Failover },
+  };
+  const script = `await (await import('./bundles/record-keeper/index.mjs')).handler(${JSON.stringify(event)})`;
+  const env = {
+    AWS_ENDPOINT_URL: zones.url,
+    AWS_REGION: HOME,
+    AWS_ACCESS_KEY_ID: 'local',
+    AWS_SECRET_ACCESS_KEY: 'local',
+  };
+  await promisify(execFile)(process.execPath, ['--input-type=module', '--eval', script], {
+    cwd: PROJECT_ROOT,
+    env,
+  }).finally(() => cloudFormation.stop());
+  expect(JSON.parse(cloudFormation.requests[0].body)).toMatchObject({ Status: 'SUCCESS' });
+  expect(zones.regionsAt(FAILOVER)).toEqual([HOME]);
 });

@@ -42,13 +42,12 @@ export async function startZones() {
 
   async function answer(request) {
     const { pathname, searchParams } = new URL(request.url, 'http://localhost');
-    const [, zone] = /^\/2013-04-01\/hostedzone\/(\w+)\/rrset$/.exec(pathname);
-    if (!request.headers.authorization.includes('/us-east-1/route53/aws4_request'))
-      throw new Error('Not signed.');
+    const [, zone] = /^\/2013-04-01\/hostedzone\/(\w+)\/rrset\/?$/.exec(pathname);
     if (request.method === 'GET') {
       const from = `${zone} ${searchParams.get('name')}.`;
       const listed = [...records].filter(([key]) => key.startsWith(`${zone} `) && key >= from);
-      return tag('ResourceRecordSets', listed.map(([, xml]) => xml).join(''));
+      const sets = tag('ResourceRecordSets', listed.map(([, xml]) => xml).join(''));
+      return tag('ListResourceRecordSetsResponse', sets);
     }
     const changes = [...(await text(request)).matchAll(/<Change><Action>(\w+)<\/Action>(.*?)<\/Change>/g)];
     if (changes.length === 0) throw new Error('A batch needs a change.');
@@ -62,7 +61,8 @@ export async function startZones() {
   const server = createServer((request, response) =>
     answer(request).then(
       (body) => response.end(body),
-      (error) => response.writeHead(400).end(tag('Message', error.message)),
+      (error) =>
+        response.writeHead(400).end(tag('ErrorResponse', tag('Error', tag('Message', error.message)))),
     ),
   );
   await once(server.listen(0, '127.0.0.1'), 'listening');
