@@ -29,8 +29,21 @@ export interface HandoverProperties {
   readonly Intake?: readonly string[];
 }
 
+/** A queue that a rollback has left with no consumer. */
+export interface Abandoned extends Handover {
+  /** Set if the rollback removes the SNS subscriber whose queue this is. */
+  readonly isSubscribers?: boolean;
+}
+
+export interface HandoverRequest {
+  readonly stackId: string;
+  readonly handOver: HandoverProperties;
+  /** They are looked for only once. A later deploy's new queues have no trigger at first, and would pass for them. */
+  readonly abandoned?: readonly Abandoned[];
+}
+
 /** What the queue keeper is asked to do after a deploy has ended. It asks itself again until that is done. */
-export type KeeperRequest = { readonly open: readonly string[] } | { readonly handOver: HandoverProperties };
+export type KeeperRequest = { readonly open: readonly string[] } | HandoverRequest;
 
 /** Tells a standby's forwarder where earlier deploys of its stack may have left queues. */
 export interface IntakeArns {

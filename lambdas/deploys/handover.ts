@@ -1,6 +1,6 @@
 import type { Context, SQSRecord } from 'aws-lambda';
-import type { Handover, HandoverProperties } from '../contract/queue-keeper.ts';
-import { isErrorNamed } from '../platform/aws-errors.ts';
+import type { Abandoned, HandoverProperties, HandoverRequest } from '../contract/queue-keeper.ts';
+import { isErrorNamed, unless } from '../platform/aws-errors.ts';
 import { UnreadableMessageError } from '../platform/codec.ts';
 import { emptyQueue } from '../platform/consumer/leftovers.ts';
 import { succeeds } from '../platform/consumer/parking.ts';
@@ -25,26 +25,19 @@ export interface Unmoved {
   readonly hasParked: boolean;
 }
 
-interface Abandoned extends Handover {
-  /** Set if the rollback removes the SNS subscriber whose queue this is. */
-  readonly isSubscribers?: boolean;
-}
-
 const SUBSCRIBER_GONE = encodeURIComponent('It was for an SNS subscriber that a rollback removed.');
-
-/** The keeper may use only the queues that Hookhold made for a subscriber. A team's own is theirs to empty. */
-function isOurs({ finder }: HandoverParts, arn: string): Promise<boolean> {
-  return finder.hasMessages(arn).then(
-    () => true,
-    (error: Error) => !error.name.startsWith('AccessDenied'),
-  );
-}
 
 /** The rollback deletes the bucket once it is empty, and a person may delete a queue. */
 const isGone = (error: unknown): boolean => isErrorNamed(error, 'NoSuchBucket', 'QueueDoesNotExist');
 
+/** The keeper may use only the queues that Hookhold made for a subscriber. A team's own is theirs to empty. */
+async function isOurs({ finder }: HandoverParts, arn: string): Promise<boolean> {
+  const refusals = ['AccessDenied', 'AccessDeniedException', 'QueueDoesNotExist'];
+  return (await unless(finder.hasMessages(arn), ...refusals)) !== undefined;
+}
+
 /** The queues that the rollback leaves with no consumer. One that the stack had before still has its trigger. */
-async function abandoned(
+async function findAbandoned(
   parts: HandoverParts,
   { Queues, Subscribers }: HandoverProperties,
 ): Promise<Abandoned[]> {
@@ -79,11 +72,12 @@ function copy(record: SQSRecord, to: Queue, order: SendOptions = {}): Promise<vo
 /** Moves what a rolled-back deploy parked, or took into its new queues, to the queues that stay. */
 export async function handOver(
   parts: HandoverParts,
-  properties: HandoverProperties,
+  request: HandoverRequest,
   context: Context,
-): Promise<Unmoved> {
+): Promise<Unmoved & { readonly next: HandoverRequest }> {
   const { finder, queueAt, acceptPublished, sleep, hasTime } = parts;
-  const handovers = await abandoned(parts, properties);
+  const handovers = request.abandoned ?? (await findAbandoned(parts, request.handOver));
+  const next = { ...request, abandoned: handovers };
 
   async function accept(record: SQSRecord, to: Queue): Promise<void> {
     try {
@@ -126,6 +120,6 @@ export async function handOver(
   }
 
   // It waits even if it finds nothing, because an instance of the upgrade's code may still be running.
-  if ((await becomesEmpty({ holdsMessages, sleep, hasTime })) || holdsAny()) return left;
-  return { ...left, queues: handovers.map(({ From }) => From) };
+  if ((await becomesEmpty({ holdsMessages, sleep, hasTime })) || holdsAny()) return { ...left, next };
+  return { ...left, queues: handovers.map(({ From }) => From), next };
 }

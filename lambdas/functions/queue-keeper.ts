@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CloudFormationClient } from '@aws-sdk/client-cloudformation';
+import { CloudFormationClient, DescribeStacksCommand } from '@aws-sdk/client-cloudformation';
 import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
 import { GetQueueUrlCommand, TagQueueCommand, UntagQueueCommand } from '@aws-sdk/client-sqs';
 import type { CloudFormationCustomResourceEvent, Context, SQSRecord } from 'aws-lambda';
@@ -16,7 +16,7 @@ import { handOver } from '../deploys/handover.ts';
 import { patiently } from '../deploys/patiently.ts';
 import { fifoQueueName } from '../deploys/queue-name.ts';
 import { logicalIdAt, untaggedQueues } from '../deploys/untagged-queues.ts';
-import { untilDone } from '../deploys/until-done.ts';
+import { type Unfinished, untilDone } from '../deploys/until-done.ts';
 import { acceptPublished } from '../events/publishers-queue.ts';
 import { CLIENT_OPTIONS, s3Client, sqsClient } from '../platform/aws-clients.ts';
 import { unless } from '../platform/aws-errors.ts';
@@ -69,7 +69,7 @@ async function create(event: CloudFormationCustomResourceEvent): Promise<Outcome
 }
 
 /** Does as much as one invocation can. Gives what is left to do, if anything. */
-async function attempt(request: KeeperRequest, context: Context): Promise<string | undefined> {
+async function attempt(request: KeeperRequest, context: Context): Promise<Unfinished | undefined> {
   if ('open' in request) {
     const TagKeys = [CLOSED_QUEUE_TAG];
     for (const arn of request.open)
@@ -81,30 +81,38 @@ async function attempt(request: KeeperRequest, context: Context): Promise<string
   }
   const hasTime = (): boolean => context.getRemainingTimeInMillis() > ANSWER_MS;
   const parts = { finder, queueAt, acceptPublished: acceptInto, sleep, parked, bodies, hasTime };
-  const { queues, hasParked } = await handOver(parts, request.handOver, context);
+  const { queues, hasParked, next } = await handOver(parts, request, context);
   const places = [
     ...(hasParked ? [`the bucket ${parkingBucket}`] : []),
     ...queues.map((arn) => `the queue ${queueNameIn(arn)}`),
   ];
-  return places.length === 0 ? undefined : `Events may still be in ${places.join(', ')}.`;
+  return places.length === 0 ? undefined : { reason: `Events may still be in ${places.join(', ')}.`, next };
+}
+
+async function stackStatus(StackName: string): Promise<string | undefined> {
+  return (await cloudFormation.send(new DescribeStacksCommand({ StackName }))).Stacks?.[0]?.StackStatus;
 }
 
 function follow(request: KeeperRequest, context: Context): Promise<void> {
-  const { invokedFunctionArn: FunctionName } = context;
-  const Payload = JSON.stringify(request);
-  return untilDone({
-    attempt: () => attempt(request, context),
-    askAgain: () => lambda.send(new InvokeCommand({ FunctionName, InvocationType: 'Event', Payload })),
-    report: (left) => telemetry.warn('not done yet', { reason: left }),
-    sleep,
-  });
+  const itself = { FunctionName: context.invokedFunctionArn, InvocationType: 'Event' } as const;
+  return untilDone(
+    {
+      attempt: (each) => attempt(each, context),
+      stackStatus,
+      ask: (next) => lambda.send(new InvokeCommand({ ...itself, Payload: JSON.stringify(next) })),
+      report: (reason) => telemetry.warn('not done yet', { reason }),
+      sleep,
+    },
+    request,
+  );
 }
 
 async function answer(event: CloudFormationCustomResourceEvent, context: Context): Promise<Outcome> {
   if (event.RequestType === 'Create') return patiently(() => create(event), sleep);
   const isHandoverEnding = event.RequestType === 'Delete' && event.ResourceType !== QUEUE_NAME_RESOURCE_TYPE;
+  const properties = event.ResourceProperties as unknown as HandoverProperties;
   if (isHandoverEnding && (await isUndoingUpdate(event)))
-    await follow({ handOver: event.ResourceProperties as unknown as HandoverProperties }, context);
+    await follow({ stackId: event.StackId, handOver: properties }, context);
   return {};
 }
 

@@ -21,7 +21,7 @@ async function rollBack(held, options = {}) {
     sendSeconds = 0,
     error,
   } = options;
-  const { sources = {} } = options;
+  const { sources = {}, request } = options;
   const sent = [];
   const stored = {};
   let passed = 0;
@@ -51,7 +51,7 @@ async function rollBack(held, options = {}) {
       hasTrigger: async (arn) => triggered.includes(arn),
       sourcesOf: async (arn) => sources[arn] ?? [],
       hasMessages: async (arn) =>
-        arn === 'theirs' ? Promise.reject(named('AccessDenied')) : held[arn]?.length > 0,
+        arn === 'theirs' ? Promise.reject(named(error?.theirs ?? 'AccessDenied')) : held[arn]?.length > 0,
     },
     async acceptPublished({ body }, to) {
       if (body === 'forged') throw new UnreadableMessageError('Not from publish().');
@@ -75,8 +75,8 @@ async function rollBack(held, options = {}) {
   ];
   const context = { getRemainingTimeInMillis: () => (seconds - passed) * 1000 };
   const Subscribers = { Prefix: 'sns-', ReleasedSuffix: 'old', DeadLetters: 'dlq' };
-  const left = await handOver(parts, { Queues, Subscribers }, context);
-  return { left, sent, stored, passed };
+  const { next, ...left } = await handOver(parts, request ?? { handOver: { Queues, Subscribers } }, context);
+  return { left, next, sent, stored, passed };
 }
 
 test('a queue that the stack had before is left to its own trigger, and so in order', async () => {
@@ -95,6 +95,22 @@ test("what a new subscriber's queues took becomes dead letters, and a team's own
   const held = { dlq: [], 'sns-a-0badc0de': ['a'], ours: ['b'], theirs: ['c'] };
   const { left } = await rollBack(held, { sources: { 'sns-a-0badc0de': ['ours', 'theirs'] } });
   expect([left, held]).toEqual([NOTHING, { dlq: ['a', 'b'], 'sns-a-0badc0de': [], ours: [], theirs: ['c'] }]);
+});
+
+test("a team's queue is not taken for ours because a call failed", () =>
+  expect(
+    rollBack(
+      { 'sns-a-0badc0de': [] },
+      { sources: { 'sns-a-0badc0de': ['theirs'] }, error: { theirs: 'InternalError' } },
+    ),
+  ).rejects.toThrow('InternalError'));
+
+test("a handover that goes on leaves alone the next deploy's queues, which have no trigger at first", async () => {
+  const held = { new: ['a'], main: [], dlq: [] };
+  const { next: request } = await rollBack(held, { refuses: () => true });
+  Object.assign(held, { 'sns-a-0badc0de': [], live: ['b'] });
+  await rollBack(held, { request, sources: { 'sns-a-0badc0de': ['live'] } });
+  expect(held).toMatchObject({ main: ['a'], live: ['b'], dlq: [] });
 });
 
 test('what could not be moved is kept, and its place is named', async () => {
@@ -160,13 +176,25 @@ test('a queue or a bucket that is deleted has nothing left, and one that fails m
   expect(await left('InternalError', 'SlowDown')).toEqual({ queues: ['new', 'publishers'], hasParked: true });
 });
 
+const [OPEN, FIRST, NEXT] = [{ open: [] }, { stackId: 's' }, { stackId: 's', abandoned: [] }];
+const fails = (name) => () => Promise.reject(named(name));
+const leaves = async () => ({ reason: 'some', next: NEXT });
+
 test.each([
-  ['is done', async () => undefined, []],
-  ['leaves something', async () => 'some', ['some', 'pause', 'again']],
-  ['fails', () => Promise.reject(new Error('down')), ['Error: down', 'pause', 'again']],
-])('after an attempt that %s, the keeper goes on only if it must', async (_, attempt, expected) => {
-  const done = [];
-  const [sleep, askAgain] = ['pause', 'again'].map((step) => async () => void done.push(step));
-  await untilDone({ attempt, sleep, askAgain, report: (left) => done.push(left) });
-  expect(done).toEqual(expected);
-});
+  ['is done', FIRST, async () => undefined, 'UPDATE_COMPLETE', []],
+  ['leaves something', FIRST, leaves, 'UPDATE_COMPLETE', ['some', 'pause', NEXT]],
+  ['leaves something while CloudFormation is down', FIRST, leaves, undefined, ['some', 'pause', NEXT]],
+  ['leaves something in a deleted stack', FIRST, leaves, 'DELETE_COMPLETE', ['some', 'pause']],
+  ['fails', FIRST, fails('Down'), 'UPDATE_COMPLETE', ['Down: Down', 'pause', FIRST]],
+  ['fails to open', OPEN, fails('Down'), undefined, ['Down: Down', 'pause', OPEN]],
+  ['may not open', OPEN, fails('AccessDenied'), undefined, ['AccessDenied: AccessDenied', 'pause']],
+])(
+  'after an attempt that %s, the keeper goes on only if it must',
+  async (_, request, attempt, status, expected) => {
+    const done = [];
+    const note = async (step) => void done.push(step);
+    const stackStatus = status ? async () => status : fails('Down');
+    await untilDone({ attempt, stackStatus, sleep: () => note('pause'), ask: note, report: note }, request);
+    expect(done).toEqual(expected);
+  },
+);
