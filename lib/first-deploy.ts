@@ -1,5 +1,5 @@
 // The queue keeper closes home's intake while its first deploy can still fail. This enforces that, and ends it.
-import { Aws } from 'aws-cdk-lib';
+import { Aws, CfnOutput } from 'aws-cdk-lib';
 import { Rule, RuleTargetInput } from 'aws-cdk-lib/aws-events';
 import { LambdaFunction } from 'aws-cdk-lib/aws-events-targets';
 import { Effect, type IGrantable, PolicyStatement } from 'aws-cdk-lib/aws-iam';
@@ -21,6 +21,14 @@ export function denyWhileClosed({ grantPrincipal }: IGrantable, queues: readonly
       conditions: { StringEquals: { [`aws:ResourceTag/${CLOSED_QUEUE_TAG}`]: 'true' } },
     }),
   );
+}
+
+/** The command line finds an output only under the doors or the admin API. */
+export function showIntake(doors: Construct, queues: readonly IQueue[]): void {
+  new CfnOutput(doors, 'IntakeQueues', {
+    value: queues.map(({ queueUrl }) => queueUrl).join(' '),
+    description: 'The queues that are closed during the first deploy, for hookhold doctor.',
+  });
 }
 
 /** No resource can do this, because the stack can still fail after the last of them is created. */

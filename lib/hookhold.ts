@@ -17,7 +17,7 @@ import { Doors } from './doors.ts';
 import type { TopicFilter } from './sns/filter-policy.ts';
 import type { TopicTarget } from './sns/subscriber.ts';
 import { type SubscribeOptions, Topics } from './sns/topics.ts';
-import { denyWhileClosed } from './first-deploy.ts';
+import { denyWhileClosed, showIntake } from './first-deploy.ts';
 import { buildFoundation } from './foundation.ts';
 import { JobWorker } from './job-worker.ts';
 import { Leftovers } from './leftovers.ts';
@@ -120,6 +120,7 @@ export class Hookhold extends Construct {
     this.queueKeeper.precede(...[doors.direct.handler, ...replayers].map((each) => each.function));
     for (const each of [doors.direct.handler, admin.handler])
       denyWhileClosed(each, [foundation.queues.main, foundation.queues.ordered]);
+    showIntake(doors, this.queueKeeper.intake);
   }
 
   /** Sends the chosen events to a queue or a function in the home region. Its failures become dead letters. */

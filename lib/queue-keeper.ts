@@ -134,6 +134,8 @@ export class QueueKeeper extends Construct {
 
 /** Home's, which also looks after the queues of publishers and of SNS subscribers. */
 export class HomeQueueKeeper extends QueueKeeper {
+  readonly intake: readonly WorkQueue[];
+
   constructor(scope: Construct, id: string, foundation: Foundation, publishers: readonly WorkQueue[]) {
     const { config, names, queues, storage, parking } = foundation;
     const stack = Stack.of(scope);
@@ -144,8 +146,10 @@ export class HomeQueueKeeper extends QueueKeeper {
       ReleasedSuffix: creationId(),
       DeadLetters: queues.deadLetters.queueArn,
     };
-    const Intake = [queues.main, queues.ordered, ...publishers].map(({ queueArn }) => queueArn);
+    const intake = [queues.main, queues.ordered, ...publishers];
+    const Intake = intake.map(({ queueArn }) => queueArn);
     super(scope, id, { config, parking }, { Subscribers, Intake });
+    this.intake = intake;
 
     this.resource.node.addDependency(openAfterDeploy(this, this.fn, Intake));
     for (const arn of Intake) {

@@ -18,6 +18,8 @@ const EDGE_IS_OFF = 'edgeDoor.enabled is false, so senders use the direct doors.
 const DEPLOY_THE_EDGE =
   `Bootstrap ${EDGE_REGION}, and run "cdk deploy --all". If that says that your account must be verified, AWS refuses it CloudFront for now. ` +
   'Ask AWS Support, and until then set "edgeDoor": { "enabled": false }.';
+const MAY_BE_CLOSED =
+  'After a first deploy, this is normal for about a minute. If it lasts, run "hookhold doctor --only intake" with --stack.';
 /** No source can have a dot in its name. */
 const NO_SUCH_SOURCE = '/in/hookhold.doctor';
 /** Leaves room for a clock here that differs from the stack's. */
@@ -79,9 +81,18 @@ export async function healthOf(door: DoorName, url: string): Promise<Reply> {
   return health;
 }
 
-export async function checkDoor(patient: Patient, door: DoorName, url: string): Promise<Finding> {
+export async function checkDoor(
+  patient: Patient,
+  door: DoorName,
+  url: string,
+  isHomes = false,
+): Promise<Finding> {
   const health = await healthOf(door, url);
-  if (!health.ok) return fail(`${url} answered ${health.status}: ${reasonOf(health)}`);
+  if (!health.ok) {
+    const cannotQueue = jsonOf<{ error?: RefusalReason }>(health)?.error === 'queue_unavailable';
+    const hint = cannotQueue && isHomes ? ` ${MAY_BE_CLOSED}` : '';
+    return fail(`${url} answered ${health.status}: ${reasonOf(health)}${hint}`);
+  }
   if (!isAnsweredBy(door, health))
     return warn(
       `${url} passes requests on. Unless edgeDoor.passThrough is set, "hookhold refusals" has the cause.`,
@@ -100,7 +111,7 @@ export const checkDoors: Check = async (patient) => {
   // In turn, so that one door's request is not taken for the other's.
   for (const door of ['edge', 'direct'] as const) {
     const { status, message } = await doorUrl(patient, door)
-      .then((url) => checkDoor(patient, door, url))
+      .then((url) => checkDoor(patient, door, url, door === 'direct'))
       .catch(asFinding);
     findings.push({ status, message: `${door}: ${message}` });
   }

@@ -3,6 +3,7 @@ import { checkApi } from './api.ts';
 import { asFinding, type Check } from './check.ts';
 import { checkClocks } from './clocks.ts';
 import { checkDoors } from './doors.ts';
+import { checkIntake } from './intake.ts';
 import { checkPipeline } from './pipeline.ts';
 import { checkQuota } from './quota.ts';
 import { checkRefusals } from './refusals.ts';
@@ -17,6 +18,7 @@ export const CHECKS: Readonly<Record<string, Check>> = {
   secrets: checkSecrets,
   replicas: checkReplicas,
   quota: checkQuota,
+  intake: checkIntake,
   doors: async (patient) =>
     [await checkDoors(patient), await checkStandbyDoors(patient).catch(asFinding)].flat(),
   wiring: checkWiring,

@@ -7,6 +7,7 @@ type Tags = Readonly<Record<string, string>>;
 export interface QueueTags {
   /** The condition keys of a call to a queue. `requested` are the tags that the call would add. */
   contextOf(arn: string, requested?: Tags): Access['context'];
+  of(arn: string): Tags;
   add(arn: string, tags: Tags): void;
   remove(arn: string, keys: readonly string[]): void;
 }
@@ -36,6 +37,12 @@ export function queueTags(deployment: Deployment, data: DataFolder): QueueTags {
       const present = (known ??= read())[arn];
       if (!requested) return present;
       return { ...present, ...asKeys('RequestTag', requested), 'aws:TagKeys': Object.keys(requested) };
+    },
+    of(arn) {
+      const keys = Object.entries((known ??= read())[arn] ?? {});
+      return Object.fromEntries(
+        keys.map(([key, values]) => [key.replace('aws:ResourceTag/', ''), String(values)]),
+      );
     },
     add(arn, tags) {
       known ??= read();

@@ -4,6 +4,7 @@ import { afterAll, expect, test } from '@jest/globals';
 import { Stack } from 'aws-cdk-lib';
 import { Code, Function, Runtime } from 'aws-cdk-lib/aws-lambda';
 import { Hookhold } from '../../lib/index.ts';
+import { commandIn } from '../cli/support.ts';
 import { eventually, startStack, startSubscriber, temporaryFolder } from '../support/index.ts';
 import { senderTo } from '../support/sender.ts';
 import { bundleTeamFunction } from '../support/team-function.ts';
@@ -91,6 +92,16 @@ test(
     await run({ ...home, template: early, updatedFrom: {} }, { fastForward: true });
     await run(home);
     expect((await traffic()).answers).toEqual([503, 503, 503, 503, false, false]);
+    const doctor = async (code, checks) =>
+      (await commandIn(() => ({})).exits(code, `doctor --only ${checks} --timeout 0 --data ${data.path}`))
+        .stdout;
+    const report = await doctor(1, 'intake,doors');
+    expect(report).toMatch(/^FAIL +doors +direct: .* 503: .* normal for about a minute/m);
+    const remedy =
+      /^FAIL +intake .* changes nothing .* for url in (.*); do aws sqs untag-queue --region eu-west-1 --queue-url \$url --tag-keys hookhold:closed; done$/m;
+    expect(remedy.exec(report)?.[1].split(' ')).toEqual(
+      ['Queues/Main', 'Queues/Ordered', 'Publishers/Queue', 'Publishers/Fifo'].map(stack.queueUrl),
+    );
 
     expect(rule.EventPattern).toEqual({
       source: ['aws.cloudformation'],
@@ -110,6 +121,7 @@ test(
       part['Fn::GetAtt'] ? arnOf(part['Fn::GetAtt'][0]) : part,
     );
     await stack.invoke('QueueKeeper/Handler/Function', JSON.parse(input.join('')));
+    expect(await doctor(0, 'intake')).toMatch(/^ok +intake/m);
     const { bodies, answers } = await traffic();
     expect(answers).toEqual([200, 200, 202, 202, true, true]);
     await eventually(() =>

@@ -131,6 +131,7 @@ export function sqs(emulators: Emulators, tags: QueueTags): Service {
         },
         send() {
           const { method, url, headers, body } = request;
+          if (action === 'ListQueueTags') return Promise.resolve(jsonReply({ Tags: tags.of(resource) }));
           // fauxqs would store the queue anew, which drops its messages from the disk.
           if (action === 'TagQueue' || action === 'UntagQueue') {
             tags.add(resource, input.Tags ?? {});
