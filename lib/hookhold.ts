@@ -126,7 +126,7 @@ export class Hookhold extends Construct {
   /** Sends the chosen events to a queue or a function in the home region. Its failures become dead letters. */
   subscribe(name: string, target: TopicTarget, options: SubscribeOptions = {}): void {
     checkSubscriber(name, target, options, ['sources', 'eventTypes', 'maxAttempts', 'maxConcurrency']);
-    this.topics.subscribe(name, target, options);
+    this.queueKeeper.precedeTrigger(this.topics.subscribe(name, target, options).deadLetters);
   }
 
   /** Sends the chosen ephemeral events to a queue or a function, from the hub in its own region. */

@@ -108,8 +108,12 @@ export class QueueKeeper extends Construct {
     this.handovers.push({ From: from.queueArn, To: to.queueArn, ...more });
     this.allow(TAKE, from.queueArn);
     this.allow(['sqs:SendMessage'], to.queueArn);
-    // A new trigger is then gone by the time that the rollback comes to this resource.
-    Aspects.of(from).add(
+    this.precedeTrigger(from);
+  }
+
+  /** A new trigger is then gone by the time that the rollback comes to this resource. */
+  precedeTrigger(queue: WorkQueue): void {
+    Aspects.of(queue).add(
       { visit: (each) => each instanceof CfnEventSourceMapping && this.precede(each) },
       { priority: AspectPriority.MUTATING },
     );

@@ -60,7 +60,7 @@ export class Topics extends Construct {
     }
   }
 
-  subscribe(name: string, target: TopicTarget, options: SubscribeOptions): void {
+  subscribe(name: string, target: TopicTarget, options: SubscribeOptions): SnsSubscriber {
     const { config, names, parking, capacity, keys, dataRules } = this.foundation;
     const { router, archiver } = this.props;
     const { region } = Stack.of(this);
@@ -101,6 +101,7 @@ export class Topics extends Construct {
     // SNS drops a message that it can write to neither the queue nor the DLQ.
     if (!keys.allowSns(subscriber)) dataRules.withholdKey(subscriber.deadLetters);
     if (!isQueue(target)) this.grantReadBodies(target);
+    return subscriber;
   }
 
   subscribeToHub(name: string, target: TopicTarget, filter: TopicFilter): void {

@@ -123,6 +123,13 @@ test('each queue that an upgrade can create is handed over, once its trigger and
   }
 });
 
+test("a rollback removes the trigger of a new subscriber's DLQ before the handover looks for one", () => {
+  const resources = Object.entries(apps.full.find(({ name }) => name === 'Home').template.Resources);
+  const [handover] = resources.find(([, { Type }]) => Type === 'Custom::HookholdHandover');
+  const [, trigger] = resources.find(([id]) => id.includes('billingDeadLettersConsumer'));
+  expect(trigger.DependsOn).toContain(handover);
+});
+
 test("a rollback keeps the queue keeper's function and all its rights", () => {
   for (const { template } of apps.full.filter(({ name }) => name !== 'Home-Edge')) {
     const kept = Object.entries(template.Resources).filter(([id]) =>
