@@ -9,17 +9,19 @@ export interface AnyKeyAccess {
 
 /**
  * A message or an object keeps the key that it was written under, and a rollback takes away the grant on a new key.
- * So whatever reads them may always decrypt through those two services, and its rights to each store still decide.
+ * So whatever reads them may always decrypt through those two services, with a key of the account and region of
+ * `scope`. Its rights to each store still decide.
  * A team's role may have other stores, so `only` narrows this to one of ours.
  */
 export function anyKey(scope: Construct, only?: { service: 's3' | 'sqs'; arn: string }): AnyKeyAccess {
   const services = only ? [only.service] : ['s3', 'sqs'];
+  const { partition, region, account } = Stack.of(scope);
   return {
     actions: ['kms:Decrypt'],
-    resources: [`arn:${Stack.of(scope).partition}:kms:*:*:key/*`],
+    resources: [`arn:${partition}:kms:${region}:${account}:key/*`],
     conditions: {
-      StringLike: {
-        'kms:ViaService': services.map((service) => `${service}.*.amazonaws.com`),
+      StringEquals: {
+        'kms:ViaService': services.map((service) => `${service}.${region}.amazonaws.com`),
         ...(only && { [`kms:EncryptionContext:aws:${only.service}:arn`]: only.arn }),
       },
     },

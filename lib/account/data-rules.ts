@@ -60,6 +60,8 @@ export class DataRules implements IAspect {
     if (!statement) return;
     const stack = Stack.of(scope);
     this.policies.set(stack, new ManagedPolicy(scope, 'KeyAccess', { statements: [statement] }));
+    // With only previous keys no store waits for the check, and nothing is written under them.
+    if (this.keys.arnFor(scope) === undefined) return;
     const check = new KeyCheck(scope, 'KeyCheck', props);
     this.checks.set(stack, check.resource);
     this.cover(check);

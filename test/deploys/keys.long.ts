@@ -20,12 +20,17 @@ const keys = (n, ...previous) => ({
 });
 const withKeys = (more) => synthesize((app) => build(Hookhold, app, { ...STATES.full, more }));
 const [none, first, second] = [{}, keys(1), keys(2, 1)].map(withKeys);
+const elsewhere = (value) => JSON.parse(JSON.stringify(value).replaceAll('000000000000', '111122223333'));
+const [listed, foreign] = [{ previousEncryptionKeys: keys(0, 1).previousEncryptionKeys }, keys(1)].map(
+  (more) => withKeys(elsewhere(more)),
+);
 
 test.each([
-  ['sets', none, first],
-  ['changes', first, second],
+  ['sets a', none, first],
+  ['changes the', first, second],
+  ["sets another account's listed", listed, foreign],
 ])(
-  'after the rollback of a deploy that %s the key, each reader can read what was written meanwhile',
+  'after the rollback of a deploy that %s key, each reader can read what was written meanwhile',
   (_, old, failed) => {
     const [after, meanwhile] = [old, failed].map(resolved);
     const keyUse = new KeyUse(meanwhile);
@@ -55,12 +60,12 @@ test.each([
   },
 );
 
-test("that gives a team's role no key for any other store, and nobody a key itself", () => {
+test("that gives a team's role no key for any other store, and nobody a key itself, or one from elsewhere", () => {
   const deployment = resolved(none);
-  const decrypts = (path, context) =>
+  const decrypts = (path, context, resource = keyIn(HOME, 1)) =>
     new Roles(deployment)
       .withArn(deployment.ofType('AWS::IAM::Role').find((role) => role.path.includes(path)).identity.arn)
-      .allows({ action: 'kms:Decrypt', resource: keyIn(HOME, 1), context });
+      .allows({ action: 'kms:Decrypt', resource, context });
   const through = (service, arn) => ({
     'kms:ViaService': [`${service}.${HOME}.amazonaws.com`],
     [`kms:EncryptionContext:aws:${service}:arn`]: [arn],
@@ -69,7 +74,12 @@ test("that gives a team's role no key for any other store, and nobody a key itse
   expect(decrypts('Billing', through('sqs', `arn:aws:sqs:${HOME}:000000000000:payroll`))).toBe(false);
   expect(decrypts('Router', {})).toBe(false);
   expect(decrypts('Router', through('secretsmanager', 'any'))).toBe(false);
+  const byKey = [keyIn(HOME, 1), keyIn(STANDBY, 1), elsewhere(keyIn(HOME, 1))];
+  expect(byKey.map((key) => decrypts('Router', through('s3', 'any'), key))).toEqual([true, false, false]);
 });
+
+test('a key that is only listed encrypts nothing, so no deploy is refused for it', () =>
+  expect(JSON.stringify(listed.map(({ template }) => template))).not.toContain('Custom::HookholdKeyCheck'));
 
 test.each(['Home', `Home-Standby-${STANDBY}`])(
   '%s refuses a key in the deploy that upgrades it, before any store has the key, and in no other',
