@@ -8,8 +8,14 @@ export const checkIntake: Check = async (patient) => {
   const { region } = await patient.needApi();
   const urls = (await outputs())('IntakeQueues').split(' ');
   const { ListQueueTagsCommand, SQSClient } = await import('@aws-sdk/client-sqs');
+  // By default the SDK would go to the host in a queue's URL, and not to the endpoint that the user has set.
+  class IntakeClient extends SQSClient {
+    constructor(config: object) {
+      super({ ...config, useQueueUrlAsEndpoint: false });
+    }
+  }
   async function isClosed(QueueUrl: string): Promise<boolean> {
-    const { Tags = {} } = await aws.call("read the intake's tags", [SQSClient], (client) =>
+    const { Tags = {} } = await aws.call("read the intake's tags", [IntakeClient], (client) =>
       client.send(new ListQueueTagsCommand({ QueueUrl })),
     );
     return CLOSED_QUEUE_TAG in Tags;

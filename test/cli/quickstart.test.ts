@@ -77,6 +77,7 @@ test('the Stripe quickstart, command by command', async () => {
   await stack.advanceClock(11);
   const report = await hookhold.text(next('hookhold doctor'));
   for (const line of [
+    /^ok +intake/m,
     /^ok +doors +edge/m,
     /^ok +doors +direct/m,
     /^ok +pipeline/m,
