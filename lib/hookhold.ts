@@ -17,6 +17,7 @@ import { Doors } from './doors.ts';
 import type { TopicFilter } from './sns/filter-policy.ts';
 import type { TopicTarget } from './sns/subscriber.ts';
 import { type SubscribeOptions, Topics } from './sns/topics.ts';
+import { denyWhileClosed, showIntake } from './first-deploy.ts';
 import { buildFoundation } from './foundation.ts';
 import { JobWorker } from './job-worker.ts';
 import { Leftovers } from './leftovers.ts';
@@ -96,7 +97,10 @@ export class Hookhold extends Construct {
 
     // Only what the siblings hold by now, because a team may add its own constructs to them.
     foundation.dataRules.cover(this, ...doors.siblings.flatMap((stack) => stack.node.children));
-    for (const place of [this, ...standbys]) foundation.dataRules.grantKeys(place);
+    const { config, dataRules } = foundation;
+    dataRules.grantKeys(this, { config, parking: foundation.parking });
+    for (const standby of standbys)
+      dataRules.grantKeys(standby, { config, parking: standby.parking, homeStackName: home.stackName });
     this.keys = foundation.keys;
 
     this.directUrl = doors.directUrl;
@@ -114,12 +118,15 @@ export class Hookhold extends Construct {
     versionDeployTimeUrls(this, foundation);
     this.queueKeeper = new HomeQueueKeeper(this, 'QueueKeeper', foundation, this.publishers.queues);
     this.queueKeeper.precede(...[doors.direct.handler, ...replayers].map((each) => each.function));
+    for (const each of [doors.direct.handler, admin.handler])
+      denyWhileClosed(each, [foundation.queues.main, foundation.queues.ordered]);
+    showIntake(doors, this.queueKeeper.intake);
   }
 
   /** Sends the chosen events to a queue or a function in the home region. Its failures become dead letters. */
   subscribe(name: string, target: TopicTarget, options: SubscribeOptions = {}): void {
     checkSubscriber(name, target, options, ['sources', 'eventTypes', 'maxAttempts', 'maxConcurrency']);
-    this.topics.subscribe(name, target, options);
+    this.queueKeeper.precedeTrigger(this.topics.subscribe(name, target, options).deadLetters);
   }
 
   /** Sends the chosen ephemeral events to a queue or a function, from the hub in its own region. */

@@ -1,6 +1,9 @@
 import { expect, test } from '@jest/globals';
 import { handOver } from '../../lambdas/deploys/handover.ts';
+import { untilDone } from '../../lambdas/deploys/until-done.ts';
+import { UnreadableMessageError } from '../../lambdas/platform/codec.ts';
 
+const named = (name) => Object.assign(new Error(name), { name });
 const NOTHING = { queues: [], hasParked: false };
 const REMINDER = '{"v":1,"kind":"reminder","lane":"a"}';
 
@@ -10,7 +13,15 @@ const parkedFrom = (eventSourceARN, body, attributes = {}) => ({
 
 /** `held` gives each queue's messages, and `parked` the bucket's objects. A queue in `triggered` has a trigger. */
 async function rollBack(held, options = {}) {
-  const { triggered = [], refuses = () => false, parked = {}, seconds = 840, sendSeconds = 0 } = options;
+  const {
+    triggered = [],
+    refuses = () => false,
+    parked = {},
+    seconds = 840,
+    sendSeconds = 0,
+    error,
+  } = options;
+  const { sources = {}, request } = options;
   const sent = [];
   const stored = {};
   let passed = 0;
@@ -19,6 +30,7 @@ async function rollBack(held, options = {}) {
     let isHidden = false;
     return {
       async receive() {
+        if (error?.queue) throw named(error.queue);
         const messages = isHidden ? [] : (held[arn] ?? []);
         isHidden = true;
         return messages.map((Body) => ({ Body, ReceiptHandle: Body, Attributes: {} }));
@@ -37,11 +49,17 @@ async function rollBack(held, options = {}) {
     finder: {
       startingWith: async (prefix) => Object.keys(held).filter((arn) => arn.startsWith(prefix)),
       hasTrigger: async (arn) => triggered.includes(arn),
-      hasMessages: async (arn) => held[arn]?.length > 0,
+      sourcesOf: async (arn) => sources[arn] ?? [],
+      hasMessages: async (arn) =>
+        arn === 'theirs' ? Promise.reject(named(error?.theirs ?? 'AccessDenied')) : held[arn]?.length > 0,
     },
-    acceptPublished: async ({ body }, to) => to.sendText(`event of ${body}`),
+    async acceptPublished({ body }, to) {
+      if (body === 'forged') throw new UnreadableMessageError('Not from publish().');
+      return to.sendText(`event of ${body}`);
+    },
     parked: {
       async *keys() {
+        if (error?.bucket) throw named(error.bucket);
         yield Object.keys(parked);
       },
       get: async (key) => parked[key],
@@ -56,9 +74,9 @@ async function rollBack(held, options = {}) {
     { From: 'publishers', To: 'main', Published: 'true' },
   ];
   const context = { getRemainingTimeInMillis: () => (seconds - passed) * 1000 };
-  const Subscribers = { Prefix: 'sns-', ReleasedSuffix: 'old' };
-  const left = await handOver(parts, { Queues, Subscribers }, context);
-  return { left, sent, stored, passed };
+  const Subscribers = { Prefix: 'sns-', ReleasedSuffix: 'old', DeadLetters: 'dlq' };
+  const { next, ...left } = await handOver(parts, request ?? { handOver: { Queues, Subscribers } }, context);
+  return { left, next, sent, stored, passed };
 }
 
 test('a queue that the stack had before is left to its own trigger, and so in order', async () => {
@@ -69,8 +87,30 @@ test('a queue that the stack had before is left to its own trigger, and so in or
 
 test("a subscriber's old DLQ gets what its new one took", async () => {
   const held = { new: [], main: [], 'sns-a-old': [], 'sns-a-0badc0de': ['a'], 'sns-b-0badc0de': ['b'] };
-  expect((await rollBack(held, { triggered: ['new', 'sns-a-old'] })).left).toEqual(NOTHING);
+  expect((await rollBack(held, { triggered: ['new', 'sns-a-old', 'sns-b-0badc0de'] })).left).toEqual(NOTHING);
   expect(held).toMatchObject({ 'sns-a-old': ['a'], 'sns-a-0badc0de': [], 'sns-b-0badc0de': ['b'] });
+});
+
+test("what a new subscriber's queues took becomes dead letters, and a team's own queue is left alone", async () => {
+  const held = { dlq: [], 'sns-a-0badc0de': ['a'], ours: ['b'], theirs: ['c'] };
+  const { left } = await rollBack(held, { sources: { 'sns-a-0badc0de': ['ours', 'theirs'] } });
+  expect([left, held]).toEqual([NOTHING, { dlq: ['a', 'b'], 'sns-a-0badc0de': [], ours: [], theirs: ['c'] }]);
+});
+
+test("a team's queue is not taken for ours because a call failed", () =>
+  expect(
+    rollBack(
+      { 'sns-a-0badc0de': [] },
+      { sources: { 'sns-a-0badc0de': ['theirs'] }, error: { theirs: 'InternalError' } },
+    ),
+  ).rejects.toThrow('InternalError'));
+
+test("a handover that goes on leaves alone the next deploy's queues, which have no trigger at first", async () => {
+  const held = { new: ['a'], main: [], dlq: [] };
+  const { next: request } = await rollBack(held, { refuses: () => true });
+  Object.assign(held, { 'sns-a-0badc0de': [], live: ['b'] });
+  await rollBack(held, { request, sources: { 'sns-a-0badc0de': ['live'] } });
+  expect(held).toMatchObject({ main: ['a'], live: ['b'], dlq: [] });
 });
 
 test('what could not be moved is kept, and its place is named', async () => {
@@ -123,3 +163,38 @@ test('with more to move than it has time for, it answers before its function end
   expect(left.hasParked).toBe(true);
   expect(passed).toBeLessThan(840);
 });
+
+test("a publisher's unreadable message is moved too, and can't pass for an event", async () => {
+  const held = { publishers: ['forged'], main: [] };
+  expect((await rollBack(held)).left).toEqual(NOTHING);
+  expect(held).toEqual({ publishers: [], main: ['Not from publish().\nforged'] });
+});
+
+test('a queue or a bucket that is deleted has nothing left, and one that fails may have', async () => {
+  const left = async (queue, bucket) => (await rollBack({}, { error: { queue, bucket } })).left;
+  expect(await left('QueueDoesNotExist', 'NoSuchBucket')).toEqual(NOTHING);
+  expect(await left('InternalError', 'SlowDown')).toEqual({ queues: ['new', 'publishers'], hasParked: true });
+});
+
+const [OPEN, FIRST, NEXT] = [{ open: [] }, { stackId: 's' }, { stackId: 's', abandoned: [] }];
+const fails = (name) => () => Promise.reject(named(name));
+const leaves = async () => ({ reason: 'some', next: NEXT });
+
+test.each([
+  ['is done', FIRST, async () => undefined, 'UPDATE_COMPLETE', []],
+  ['leaves something', FIRST, leaves, 'UPDATE_COMPLETE', ['some', 'pause', NEXT]],
+  ['leaves something while CloudFormation is down', FIRST, leaves, undefined, ['some', 'pause', NEXT]],
+  ['leaves something in a deleted stack', FIRST, leaves, 'DELETE_COMPLETE', ['some', 'pause']],
+  ['fails', FIRST, fails('Down'), 'UPDATE_COMPLETE', ['Down: Down', 'pause', FIRST]],
+  ['fails to open', OPEN, fails('Down'), undefined, ['Down: Down', 'pause', OPEN]],
+  ['may not open', OPEN, fails('AccessDenied'), undefined, ['AccessDenied: AccessDenied', 'pause']],
+])(
+  'after an attempt that %s, the keeper goes on only if it must',
+  async (_, request, attempt, status, expected) => {
+    const done = [];
+    const note = async (step) => void done.push(step);
+    const stackStatus = status ? async () => status : fails('Down');
+    await untilDone({ attempt, stackStatus, sleep: () => note('pause'), ask: note, report: note }, request);
+    expect(done).toEqual(expected);
+  },
+);

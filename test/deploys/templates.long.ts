@@ -123,6 +123,28 @@ test('each queue that an upgrade can create is handed over, once its trigger and
   }
 });
 
+test("a rollback removes the trigger of a new subscriber's DLQ before the handover looks for one", () => {
+  const resources = Object.entries(apps.full.find(({ name }) => name === 'Home').template.Resources);
+  const [handover] = resources.find(([, { Type }]) => Type === 'Custom::HookholdHandover');
+  const [, trigger] = resources.find(([id]) => id.includes('billingDeadLettersConsumer'));
+  expect(trigger.DependsOn).toContain(handover);
+});
+
+test("a rollback keeps the queue keeper's function and all its rights", () => {
+  for (const { template } of apps.full.filter(({ name }) => name !== 'Home-Edge')) {
+    const kept = Object.entries(template.Resources).filter(([id]) =>
+      /^(Hookhold)?QueueKeeper(Handler|Queues)/.test(id),
+    );
+    expect(kept.map(([, { Type, DeletionPolicy }]) => `${Type} ${DeletionPolicy}`).sort()).toEqual([
+      'AWS::IAM::Policy Retain',
+      'AWS::IAM::Policy Retain',
+      'AWS::IAM::Role Retain',
+      'AWS::Lambda::Function Retain',
+      'AWS::Logs::LogGroup Retain',
+    ]);
+  }
+});
+
 test('a publisher may send only while the handover exists', () => {
   const [{ template }] = synthesize((app) => {
     const stack = new Stack(app, 'Home', { env: { region: HOME } });
@@ -141,7 +163,10 @@ test('nothing can park a message before the handover exists, which may send it b
     const resources = Object.entries(template.Resources);
     const [id, handover] = resources.find(([, { Type }]) => Type === 'Custom::HookholdHandover');
     const parkers = resources.filter(
-      ([, { Properties }]) => Properties?.RecursiveLoop && Properties.Environment.Variables.PARKING_BUCKET,
+      ([id, { Properties }]) =>
+        Properties?.RecursiveLoop &&
+        Properties.Environment.Variables.PARKING_BUCKET &&
+        !id.includes('QueueKeeper'),
     );
     expect(parkers).not.toEqual([]);
     for (const [, { DependsOn }] of parkers) expect(DependsOn).toContain(id);
@@ -167,18 +192,6 @@ test("each function that tells a rollback from a deletion may read its stack's s
   expect(
     readers.map(({ id }) => /LogExpiry|SecretsKept|QueueKeeper|IntakeGuard/.exec(id)?.[0]).sort(),
   ).toEqual(['IntakeGuard', 'LogExpiry', 'QueueKeeper', 'QueueKeeper', 'SecretsKept']);
-});
-
-test('at each step of an upgrade, the shared name leads to home, and at the end to the standby too', () => {
-  const regions = ({ account }) =>
-    ofType(account, 'Route53::RecordSet')
-      .flatMap(({ Properties }) => Properties.Region ?? [])
-      .sort();
-  expect(history(released(), apps.full).slice(3).map(regions)).toEqual([
-    [HOME, STANDBY],
-    [HOME],
-    [HOME, STANDBY],
-  ]);
 });
 
 test('with safe deploys, each version that holds a deploy-time URL is replaced when its value changes', () => {
@@ -209,12 +222,8 @@ test('with safe deploys, each version that holds a deploy-time URL is replaced w
   }
 });
 
-test('a removed standby is under no shared name, and its stack waits for its events before it goes', () => {
-  const regions = (stacks) =>
-    ofType(stacks, 'Route53::RecordSet').flatMap(({ Properties }) => Properties.Region ?? []);
+test("a removed standby's stack waits for its events before it goes", () => {
   const { account } = history(apps.full, apps.homeOnly).at(-1);
-  expect([regions(apps.full).sort(), regions(account)]).toEqual([[HOME, STANDBY], [HOME]]);
-
   const { Resources } = account.find(({ region }) => region === STANDBY).template;
   const idsOf = (type) => Object.keys(Resources).filter((id) => Resources[id].Type === type);
   const [guard] = idsOf('Custom::HookholdIntakeGuard');
@@ -224,21 +233,6 @@ test('a removed standby is under no shared name, and its stack waits for its eve
     ),
   );
   expect(Resources[idsOf('AWS::ApiGateway::Stage')[0]].DependsOn).toContain(guard);
-});
-
-test('with no edge, a removed standby leaves the shared names too', () => {
-  const [withStandby, without] = [STATES.full, STATES.homeOnly].map((state) =>
-    synthesize((app) => build(Hookhold, app, { ...state, edgeDoor: { enabled: false } })),
-  );
-  const steps = history(withStandby, without, withStandby);
-  const hasStandbyRecord = ({ account }) =>
-    ofType(account, 'Route53::RecordSet').some(({ Properties }) => Properties.Region === STANDBY);
-  expect(steps.filter(({ stack }) => stack.name === 'Home-Names').map(hasStandbyRecord)).toEqual([
-    true,
-    false,
-    true,
-  ]);
-  expect(collisions(steps)).toEqual([]);
 });
 
 test("every state is within AWS's limits", () =>

@@ -75,8 +75,9 @@ const queue = (QueueUrl, MessageBody, region = HOME) =>
 async function countIn(QueueUrl, region = HOME) {
   const command = new GetQueueAttributesCommand({ QueueUrl, AttributeNames: ['All'] });
   const { Attributes } = await stack.sqs(region).send(command);
-  return (
-    Number(Attributes.ApproximateNumberOfMessages) + Number(Attributes.ApproximateNumberOfMessagesNotVisible)
+  return ['', 'NotVisible', 'Delayed'].reduce(
+    (sum, kind) => sum + Number(Attributes[`ApproximateNumberOfMessages${kind}`]),
+    0,
   );
 }
 
@@ -175,6 +176,8 @@ test(
       await queue(created[1], 'given up');
       await queue(created[2], JSON.stringify(published));
       expect(await Promise.all(created.map((url) => countIn(url)))).toEqual([1, 1, 1]);
+      created.push(stack.queueUrl('Hookhold-billing/Queue'));
+      await queue(created[3], 'for a new subscriber');
       secret = await stack.getSecret('sources/shop');
       bodies.push(JSON.stringify({ parked: randomUUID() }));
       const waiting = JSON.stringify({ ...published, nonce: randomUUID(), payload: bodies[2] });
@@ -182,8 +185,8 @@ test(
       countParked = await park('Hookhold', 'Queues/DeadLetters', 'given up long ago');
       expect(await countParked()).toBe(4);
     });
-    expect(await Promise.all(created.map((url) => countIn(url)))).toEqual([0, 0, 0]);
-    expect(await countIn(stack.queueUrl('Queues/DeadLetters'))).toBe(2);
+    expect(await Promise.all(created.map((url) => countIn(url)))).toEqual([0, 0, 0, 0]);
+    expect(await countIn(stack.queueUrl('Queues/DeadLetters'))).toBe(3);
     expect(await countParked()).toBe(0);
     expect(await stack.getSecret('sources/shop')).toBe(secret);
 
@@ -202,6 +205,35 @@ test(
 
     await run(deploySteps(account, apps.throwaway).at(-1).account);
     await delivered(bodies);
+  },
+  TIMEOUT_MS,
+);
+
+test(
+  'a message that the rollback of an upgrade could not move in time is moved afterwards, by a keeper that stays',
+  async () => {
+    await runRelease('lean');
+    const [step] = deploySteps(account, apps.full);
+    await run(step.account);
+    const QueueUrl = stack.queueUrl('Publishers/Queue');
+    const payload = JSON.stringify({ late: randomUUID() });
+    const MessageBody = JSON.stringify({
+      v: 1,
+      kind: 'publish',
+      type: 'entry',
+      nonce: randomUUID(),
+      payload,
+    });
+    // It stays hidden for longer than CloudFormation is kept waiting.
+    await stack.sqs().send(new SendMessageCommand({ QueueUrl, MessageBody, DelaySeconds: 900 }));
+    const [cleaning, over] = rollbackSteps(step);
+    await run(cleaning.account, { fastForward: true, down: ['second-clock', 'eventbridge'] });
+    expect(await countIn(QueueUrl)).toBe(1);
+    await stack.advanceClock(900);
+    await eventually(async () => expect(await countIn(QueueUrl)).toBe(0), { timeoutMs: 40_000 });
+
+    await run(deploySteps(over.account, apps.lean).at(-1).account);
+    await delivered([payload]);
   },
   TIMEOUT_MS,
 );
