@@ -9,16 +9,16 @@ export interface AnyKeyAccess {
 
 /**
  * A message or an object keeps the key that it was written under, and a rollback takes away the grant on a new key.
- * So whatever reads them may always decrypt through those two services, with a key of the account and region of
- * `scope`. Its rights to each store still decide.
+ * So whatever reads them may always decrypt through those two services, with a key in the region of `scope`.
+ * Its rights to each store still decide, and another account's key also has to allow it.
  * A team's role may have other stores, so `only` narrows this to one of ours.
  */
 export function anyKey(scope: Construct, only?: { service: 's3' | 'sqs'; arn: string }): AnyKeyAccess {
   const services = only ? [only.service] : ['s3', 'sqs'];
-  const { partition, region, account } = Stack.of(scope);
+  const { partition, region } = Stack.of(scope);
   return {
     actions: ['kms:Decrypt'],
-    resources: [`arn:${partition}:kms:${region}:${account}:key/*`],
+    resources: [`arn:${partition}:kms:${region}:*:key/*`],
     conditions: {
       StringEquals: {
         'kms:ViaService': services.map((service) => `${service}.${region}.amazonaws.com`),
