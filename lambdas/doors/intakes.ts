@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import type { DoorWiring, Intake } from '../contract/doors.ts';
 import { replicaId } from '../contract/regions.ts';
 import type { AcceptPorts } from '../events/accept.ts';
@@ -43,7 +42,7 @@ export class Intakes {
     const { intakes } = this.wiring;
     const sendTo = (places: readonly Intake[], until: number): Promise<Intake> =>
       this.inTurn(places, until, async (intake, share) => {
-        await send(intakePorts(this.aws, intake, share, intake.region === this.wiring.homeRegion));
+        await send(intakePorts(this.aws, intake, share));
         if (route === 'ordered' && intake === intakes[0]) this.homeDownUntil = 0;
         return intake;
       });
@@ -126,7 +125,7 @@ class NoReplicaError extends Error {
   override readonly name = 'NoReplicaError';
 }
 
-function intakePorts(aws: DoorAws, intake: Intake, deadline: number, isHome: boolean): AcceptPorts {
+function intakePorts(aws: DoorAws, intake: Intake, deadline: number): AcceptPorts {
   const { region, queueUrl, orderedQueueUrl, bodyBucket } = intake;
   return {
     async send(MessageBody, order) {
@@ -137,8 +136,7 @@ function intakePorts(aws: DoorAws, intake: Intake, deadline: number, isHome: boo
     },
     async putBody(key, bytes) {
       if (!bodyBucket) throw new NoBucketError();
-      // A standby deletes each message's body as it forwards it, so no two of its messages may share one.
-      const location = { region, bucket: bodyBucket, key: isHome ? key : `${key}/${randomUUID()}` };
+      const location = { region, bucket: bodyBucket, key };
       await aws.putObject(location, bytes, deadline);
       return location;
     },

@@ -5,7 +5,6 @@ import type { HomeWiring } from '../contract/regions.ts';
 import { eraseAsAsked } from '../personal-data/standby-bodies.ts';
 import { s3Client, sqsClient } from '../platform/aws-clients.ts';
 import { BodyStore } from '../platform/bodies.ts';
-import { bodyKeyOf } from '../platform/body-keys.ts';
 import { encodeMessage, UnreadableMessageError } from '../platform/codec.ts';
 import type { Received } from '../platform/consumer/consumer.ts';
 import { ageMs, isFifo } from '../platform/consumer/records.ts';
@@ -47,7 +46,8 @@ async function withBodyAtHome({ bodies, home }: ForwarderParts, event: HookEvent
   const { body } = event;
   if (!('s3' in body)) return event;
   const bytes = await bodies.readIfIntact(body);
-  const key = bodyKeyOf(event);
+  // The key stays. Receipts from 0.1.0 share an object, which goes from here with the first of them.
+  const { key } = body.s3;
   const s3 = await (bytes ? home.bodies.put(key, bytes) : home.bodies.locate(key));
   return { ...event, body: { ...body, s3 } };
 }

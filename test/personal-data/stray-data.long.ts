@@ -218,6 +218,37 @@ test("bodies that no row names are erased at home and in a standby, and a later 
   await rig.stack.setDown('eventbridge');
 });
 
+describe('a body that the receipts of a door from 0.1.0 share', () => {
+  /** Stores the body, and gives what queues a receipt of it. Its source has a dedupe window of an hour. */
+  async function shared(id, body, { region, bucket, queue }) {
+    const digest = digestBody(Buffer.from(body));
+    const s3 = { region, bucket: rig.stack.bucketName(bucket), key: `${id}/${digest.sha256}` };
+    await put(s3.key, body, bucket, region);
+    return async (receivedAt = rig.stack.now()) => {
+      const head = { id, receipt: randomUUID(), receivedAt, source: 'partner', type: 'big', door: 'edge' };
+      const event = {
+        ...head,
+        dedupe: { windowHours: 1, onChangedBody: 'conflict' },
+        body: { ...digest, s3 },
+      };
+      const MessageBody = encodeMessage({ kind: 'event', event });
+      await rig.stack
+        .sqs(region)
+        .send(new SendMessageCommand({ QueueUrl: rig.stack.queueUrl(queue), MessageBody }));
+      await rig.stack.settled();
+    };
+  }
+
+  test('in a standby reaches home for each of them', async () => {
+    const [id, body] = [randomUUID(), bodyOf(person(), 100_000)];
+    const standby = { region: STANDBY, bucket: `${STANDBY}/Bodies`, queue: `${STANDBY}/Intake` };
+    const queue = await shared(id, body, standby);
+    await queue(rig.stack.now() - 2 * 3600_000);
+    await queue();
+    expect(rig.received('big', id).map((each) => String(each.body) === body)).toEqual([true, true]);
+  });
+});
+
 test('what publish() uploaded at home before it turned to a standby is erased too', async () => {
   const email = person();
   const { arn } = rig.stack.resource(`${STANDBY}/Publish`, 'AWS::Lambda::Function');
