@@ -11,6 +11,7 @@ import type { DedupeStore } from '../events/dedupe-store.ts';
 import type { EventLog, LoggedEvent } from '../events/log.ts';
 import { allFinished } from '../platform/batching.ts';
 import type { BodyStore } from '../platform/bodies.ts';
+import { isSharedKey } from '../platform/body-keys.ts';
 import type { ErasureStore } from '../platform/erasure-store.ts';
 import { ROWS_PER_PAGE } from '../platform/merged-page.ts';
 import type { EarlierUploads } from './earlier-uploads.ts';
@@ -61,7 +62,7 @@ export class Eraser {
 
   /** Empties its rows of the log and the dead letters that are noted. Gives the ids of its linked copies. */
   async holdings(erasure: Erasure): Promise<string[]> {
-    const { erasures, dedupe, eventLog, letters } = this.parts;
+    const { erasures, dedupe, eventLog, letters, bodies } = this.parts;
     const { eventId, at } = erasure;
     const [owner, earlier, holdings] = await Promise.all([
       dedupe.find(eventId),
@@ -77,7 +78,10 @@ export class Eraser {
     await dedupe.keepClaim(eventId, at);
 
     const copies = await eachOf(holdings, async (holding) => {
-      if ('bodyKey' in holding) await this.parts.bodies.erase(holding.bodyKey);
+      if ('bodyKey' in holding)
+        await (isSharedKey(holding.bodyKey, eventId)
+          ? bodies.eraseUnder(eventId, at)
+          : bodies.erase(holding.bodyKey));
       if ('answerRow' in holding) await this.parts.answers.erase(holding.answerRow, eventId);
       if (!('letterId' in holding)) return 'copyId' in holding ? [holding.copyId] : [];
       const replayedAs = await this.letter(erasure, holding.letterId);

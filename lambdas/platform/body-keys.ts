@@ -13,6 +13,10 @@ export function receivedAtIn(key: string): number | undefined {
   return time === undefined ? undefined : Number(time);
 }
 
+/** Under such a key from version 0.1.0, a later event with the same id and body has the same object. */
+export const isSharedKey = (key: string, eventId: string): boolean =>
+  key.startsWith(`${eventId}/`) && receivedAtIn(key) === undefined;
+
 /** What the bucket has of an event. */
 export const bucketKeysOf = ({ uploadKey, body }: HookEvent): string[] =>
   ['s3' in body ? body.s3.key : [], uploadKey ?? []].flat();

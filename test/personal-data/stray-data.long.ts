@@ -247,6 +247,25 @@ describe('a body that the receipts of a door from 0.1.0 share', () => {
     await queue();
     expect(rig.received('big', id).map((each) => String(each.body) === body)).toEqual([true, true]);
   });
+
+  test('stays for an event that comes after the erasure of a resend', async () => {
+    const [id, email] = [randomUUID(), person()];
+    const body = bodyOf(email, 100_000);
+    const home = { region: 'eu-west-1', bucket: 'Storage/Bodies', queue: 'Queues/Main' };
+    const queue = await shared(id, body, home);
+    await queue();
+    await queue();
+    await rig.api.delete(`events/${id}`);
+    expect(await namesOf(email)).toEqual([]);
+    await passMinutes(6);
+    await rig.pass(2 * 3600);
+    const queueLater = await shared(id, body, home);
+    await queueLater();
+    await rig.pass(DAY);
+    await passMinutes(2);
+    const { status, bytes } = await rig.api.call('GET', `events/${id}/body`);
+    expect([status, String(bytes) === body]).toEqual([200, true]);
+  });
 });
 
 test('what publish() uploaded at home before it turned to a standby is erased too', async () => {
