@@ -123,20 +123,22 @@ export class Router {
 
   /** A new event can only have been erased with its tenant, so one without a tenant costs no read. */
   private async isErased(event: HookEvent, claim: Claim, readAhead?: boolean): Promise<boolean> {
-    const { erasures, eventLog } = this.parts;
-    if (claim.outcome === 'duplicate') {
-      // A resend has its own body and upload in the bucket, which no row of the log names.
-      const owner = { ...event, receivedAt: claim.ownerAt };
-      const noting = bucketKeysOf(event).map((bodyKey) =>
-        erasures.mayHold(owner, { bodyKey }, eventLog.entryFor(event, []).expiresAt),
-      );
-      return (await allFinished(noting)).includes(false);
-    }
+    const { erasures } = this.parts;
+    if (claim.outcome === 'duplicate') return !(await this.mayHoldUnlogged(event, claim.ownerAt));
     // An old event's first claim may follow one that has expired.
     const isNew = claim.outcome === 'owned' && claim.isFirst && Date.now() - event.receivedAt < DAY_MS;
     return isNew
       ? (readAhead ?? (event.tenant !== undefined && erasures.isErased(event)))
       : erasures.isErased(event);
+  }
+
+  /** A resend or a conflict has its own body and upload in the bucket, which no row of the log names. */
+  private async mayHoldUnlogged(event: HookEvent, receivedAt: number): Promise<boolean> {
+    const { erasures, eventLog } = this.parts;
+    const noting = bucketKeysOf(event).map((bodyKey) =>
+      erasures.mayHold({ ...event, receivedAt }, { bodyKey }, eventLog.entryFor(event, []).expiresAt),
+    );
+    return !(await allFinished(noting)).includes(false);
   }
 
   private async dropErased(event: HookEvent, { outcome }: Claim): Promise<void> {
@@ -251,6 +253,8 @@ export class Router {
 
   private async keepConflict(event: HookEvent, reason: string): Promise<void> {
     const { bodies, deadLetterWriter, eventLog, telemetry } = this.parts;
+    // Its repeats share one dead letter, which names only the first one's upload.
+    if (!(await this.mayHoldUnlogged(event, event.receivedAt))) return bodies.eraseOf(event);
     const id = derivedId('conflict', event.id, contentDigest(event, event.body));
     await deadLetterWriter.write({
       id,

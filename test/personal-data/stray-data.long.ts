@@ -179,6 +179,20 @@ test.each(['events', 'tenants'])("a resend's upload is erased at once with its %
   expect(await namesOf(email)).toEqual([]);
 });
 
+test.each(['events', 'tenants'])("a repeated conflict's upload is erased with its %s", async (kind) => {
+  const [email, tenant] = [person(), `conflicting-${kind}`];
+  const event = { tenant, payloadJson: bodyOf(email, 300_000), idempotencyKey: 'reused' };
+  const id = await published({ ...event, payloadJson: '{}' });
+  await rig.stack.settled();
+  await published(event);
+  await published(event);
+  await rig.stack.settled();
+  expect(await uploadsOf(email)).toHaveLength(2);
+  await rig.api.delete(`${kind}/${kind === 'events' ? id : tenant}`);
+  await rig.stack.settled();
+  expect(await namesOf(email)).toEqual([]);
+});
+
 test("bodies that no row names are erased at home and in a standby, and a later event's stay", async () => {
   const email = person();
   const body = bodyOf(email, 100_000);
