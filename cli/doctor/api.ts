@@ -10,7 +10,7 @@ export const checkApi: Check = async ({ api }) => {
   } catch (error) {
     if (isFailure(error, 'unreachable'))
       return fail(
-        `${error.message} If the home region is down, "hookhold standby" shows what a standby is doing.`,
+        `${error.message} If the home region is down, "hookhold standby --in <region>" shows what a standby is doing.`,
       );
     if (error instanceof CommandError) return fail(error.message);
     throw error;

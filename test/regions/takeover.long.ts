@@ -164,7 +164,9 @@ describe('with home down', () => {
 
   test('doctor points to the standby', async () => {
     const { items } = await command('doctor', '--only', 'api');
-    expect(items).toMatchObject([{ status: 'fail', message: expect.stringContaining('hookhold standby') }]);
+    expect(items).toMatchObject([
+      { status: 'fail', message: expect.stringContaining('hookhold standby --in') },
+    ]);
   });
 
   test("the standby's API admits only whom home would", async () => {
