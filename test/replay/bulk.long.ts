@@ -154,6 +154,22 @@ test("a replay holds back while the subscription's live deliveries are waiting",
   ]);
 });
 
+test('a replay is not held back for good by an entry that a late write brought back', async () => {
+  await deadLetters('order.stuck', 1);
+  await rig.api.post('subscriptions/orders/pause');
+  await send('order.ended', 1);
+  await rig.pass(5);
+  const entries = await rig.backlog('orders');
+  expect(entries).toHaveLength(1);
+  await rig.api.post('subscriptions/orders/resume');
+  await rig.passTimeUntil(async () => expect(await rig.rows('Jobs', 'drain#orders')).toEqual([]), 60);
+  await rig.putRows('Log', entries);
+
+  const { id } = await start(replayOf('order.stuck'));
+  await rig.passTimeUntil(async () => (await progress(id)).status === 'completed', 30);
+  expect(receivedIds('order.ended')).toHaveLength(1);
+});
+
 test('a time range of events goes again to one subscription, which gets only what it matches', async () => {
   await send('order.before', 1);
   await rig.pass(10);

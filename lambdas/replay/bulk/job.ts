@@ -145,8 +145,11 @@ async function step(run: Run, settled: BulkState): Promise<JobResult<BulkState>>
   const candidates = upcoming.slice(0, Math.min(trialRoom(state), windowOf(state) - outstanding.length));
   if (candidates.length === 0) return waiting(state, 'Waiting for the replays that it has sent to be tried.');
   const traffic = isReplay(state) ? await trafficAt(parts, candidates) : undefined;
-  if (traffic?.backlogged)
+  if (traffic?.backlogged) {
+    // A late write can bring back an entry after its drain has ended, and only a drain removes it.
+    await parts.backlogs.wakeDrain(traffic.backlogged, Date.now() + MINUTE_MS);
     return waiting(state, `Waiting for the backlog of ${traffic.backlogged} to clear.`);
+  }
 
   const now = Date.now();
   const ratePerSecond = Math.min(request.ratePerSecond, traffic?.ratePerSecond ?? Infinity);

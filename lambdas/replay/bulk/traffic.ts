@@ -1,6 +1,7 @@
 import type { Subscription } from '../../contract/config/subscriptions.ts';
 import type { Delivery } from '../../contract/messages.ts';
 import type { BacklogStore } from '../../delivery/backlog-store.ts';
+import type { Backlogs } from '../../delivery/backlog.ts';
 import type { DeliveryStore } from '../../delivery/store.ts';
 import type { Partitions } from '../../platform/partitions.ts';
 import type { EndpointStore } from '../../subscriptions/endpoint-store.ts';
@@ -25,6 +26,7 @@ export interface TrafficParts {
   readonly endpoints: EndpointStore;
   readonly partitions: Partitions;
   readonly backlog: BacklogStore;
+  readonly backlogs: Backlogs;
   readonly deliveries: DeliveryStore;
 }
 
