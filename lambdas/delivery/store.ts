@@ -13,9 +13,12 @@ const keyFor = ({ eventId, subscriptionId, id }: Delivery): RowKey => ({
   sk: `${subscriptionId}#${id}`,
 });
 
-/** After an outage a delivery can outlast its event's row, and its record must still keep it from being repeated. */
+/**
+ * A record keeps its delivery from being repeated, so it outlasts the event's row. A delivery can do so after an outage,
+ * and an entry that a late write brought back may be found only when its kept copy goes, up to a day after that row.
+ */
 const expiryOf = ({ eventExpiresAt }: Delivery): number =>
-  ttlAt(Math.max(eventExpiresAt, Date.now() + DAY_MS));
+  ttlAt(Math.max(eventExpiresAt + 2 * DAY_MS, Date.now() + DAY_MS));
 
 export const hasResponse = (requests: readonly Attempt[]): boolean =>
   requests.some(({ response, responseHeaders }) => response || responseHeaders);

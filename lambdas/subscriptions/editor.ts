@@ -230,6 +230,8 @@ export class SubscriptionEditor {
     if (await backlogs.isEmpty(id))
       throw conflict('Nothing waits that a probe could send. Send a test event.');
     await endpoints.askForProbe(id);
+    // An entry that a late write brought back has no drain.
+    await backlogs.wakeDrain(id);
     await pauses.reconsider(id);
   }
 

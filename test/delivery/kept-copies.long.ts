@@ -188,6 +188,22 @@ test('a retry has its copy before it is stored, and no kind of body stays in the
   await expectNothingKept();
 }, 200_000);
 
+test('an entry that a late write brought back is not sent again when its copy is removed', async () => {
+  await api.post('subscriptions/paused/pause');
+  const id = await rig.send('paused');
+  await stack.settled();
+  const entries = await rig.backlog('paused');
+  expect(entries).toHaveLength(1);
+  await api.post('subscriptions/paused/resume');
+  await tickUntil(async () => expect(await rig.rows('Jobs', 'drain#paused')).toEqual([]), 60);
+  await rig.putRows('Log', entries);
+
+  await stack.advanceClock(31 * DAY);
+  await tickUntil(async () => expect(await rig.backlog('paused')).toEqual([]), 300);
+  expect(rig.subscriber.requestsFor(id)).toHaveLength(1);
+  await expectNothingKept();
+}, 200_000);
+
 test('a request is not repeated while its copy cannot be made', async () => {
   rig.handlers.retried = () => 503;
   for (const worker of ['Router', 'Deliverer']) await deny({ function: worker, action: 'PutObject' });
